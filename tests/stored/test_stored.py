@@ -10,7 +10,7 @@ import compose
 from compose import WordVectors, _registry
 from tests.inputs import require_module
 from tests.learned.small import PRESETS
-from tests.stored.write import COMPOSERS, HERE, TABLES, Keeper, every_type, tokenize
+from tests.stored.write import COMPOSERS, HERE, TABLES, Keeper, every_type, facts, tokenize
 
 
 def each(pattern):
@@ -73,3 +73,17 @@ def test_a_kept_pickle_opens(path, tmp_path):
         composer.save(tmp_path / name)
         check(composer, expected["texts"], expected[name])
         check(compose.load(tmp_path / name), expected["texts"], expected[name])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@each("objects-*/*.pickle")
+def test_any_other_kept_pickle_opens_and_pickles_again(path, monkeypatch):
+    if "learned" in path.stem:
+        require_module("torch")
+    monkeypatch.chdir(HERE)
+    expected, thing = json.loads(path.with_suffix(".json").read_bytes()), path.read_bytes()
+    for stored in (thing, pickle.dumps(pickle.loads(thing))):
+        numbers, text = facts(pickle.loads(stored))
+        assert text == expected["text"]
+        for found, right in zip(numbers, expected["numbers"], strict=True):
+            assert_allclose(found, right, rtol=1e-4, atol=1e-5)

@@ -9,14 +9,17 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
 import compose
 from compose import GEM, SIF, Additive, Composer, Multiplicative, WordVectors
 from compose.composers._saving import STORE as COMPOSERS
+from compose.pooling import PooledEncoder
 from compose.structured import DisCoCat, FullAdditive, LexicalFunction, Tree
 from compose.vectors._formats._folder import STORE as TABLES
 from compose.vectors._formats._folder import quantise
 from tests.learned.small import PRESETS, small, targets
+from tests.stored import own
 
 HERE = Path(__file__).parent
 WORDS = ["the", "a", "of", "cat", "Cat", "dog", "tea", "hot", "café", "茶", "new_york", "e-mail"]
@@ -60,9 +63,17 @@ def make_tables():
     }
 
 
-def make_composers(table):
+def make_corpus():
+    """Return texts, and trees."""
     rng = np.random.default_rng(1)
     corpus = [" ".join(rng.choice(WORDS[:10], rng.integers(2, 8))) for _ in range(60)]
+    shape = [1, 2, -1, 2], ["amod", "nsubj", "root", "obj"]
+    nouns = rng.choice(["café", "茶", "tea", "dog"], (60, 2))
+    return corpus, [Tree(["hot", one, "cat", other], *shape) for one, other in nouns]
+
+
+def make_composers(table):
+    corpus, trees = make_corpus()
     fitted = {
         "additive": Additive(table, weights="idf", stop_words={"of"}, tokenizer="longest"),
         "multiplicative": Multiplicative(table, root=True, case="lower"),
@@ -83,9 +94,6 @@ def make_composers(table):
     }
     for composer in fitted.values():
         composer.fit(corpus)
-    shape = [1, 2, -1, 2], ["amod", "nsubj", "root", "obj"]
-    nouns = rng.choice(["café", "茶", "tea", "dog"], (60, 2))
-    trees = [Tree(["hot", one, "cat", other], *shape) for one, other in nouns]
     fitted["lexical-function"] = LexicalFunction(table).fit(trees)
     fitted["full-additive"] = FullAdditive(table).fit(trees)
     fitted["discocat"] = DisCoCat(table, verbs="regression").fit(trees)
@@ -95,6 +103,45 @@ def make_composers(table):
 def make_learned(table):
     composers = {name: small(name, table) for name in PRESETS}
     return {name: each.fit(TEXTS * 4, targets(each, TEXTS * 4)) for name, each in composers.items()}
+
+
+def make_objects(table):
+    """Return the other things that users pickle, each as a function that makes it."""
+    (corpus, trees), mean = make_corpus(), Additive(table)
+    by_path = WordVectors.load(HERE / "table-1" / "floats", pickle_by="path")
+    by_path._origin = by_path._origin._replace(source="table-1/floats")  # so that it can move
+    steps = compose.ComponentRemoval(), compose.Whitening(3)
+    return {
+        "by-path": lambda: GEM(by_path, n_components=3, n_removed=1).fit(corpus),
+        "built-in": lambda: Additive(average=False).fit([]),
+        "changed": lambda: SIF(table).fit(corpus).set_params(a=1, case="exact", normalize=True),
+        "counted": lambda: SIF(table, frequencies="corpus", n_components=0).fit(corpus),
+        "weighted": lambda: Additive(table, weights={"cat": 3}).fit([]),
+        "kronecker": lambda: DisCoCat(table, verbs="kronecker").fit(trees),
+        "pipeline": lambda: make_pipeline(SIF(table), *steps).fit(corpus),
+        "removal": lambda: compose.ComponentRemoval(2, center=True).fit(mean.encode(corpus)),
+        "whitening": lambda: compose.Whitening().fit(mean.encode(corpus)),
+        "pooled": lambda: PooledEncoder("a/model", method="max", layer=2, on_long="windows"),
+        "explanation": lambda: GEM(table).fit(corpus).explain(*TEXTS[2:4]),
+        "coverage": lambda: mean.coverage(TEXTS),
+        "own": lambda: own.Private(table, scale=2.0).fit(corpus),
+        "own-sif": lambda: own.WithLength(table).fit(corpus),
+        "own-gem": lambda: own.InsteadOfGEM(table).fit(corpus),
+        "own-grammar": lambda: own.Halved(table).fit(trees),
+        "own-learned": lambda: own.Doubled(table).fit(corpus, np.arange(60) % 2),
+    }
+
+
+def facts(thing):
+    """Return what one of those objects gives: numbers, and text."""
+    if isinstance(thing, compose.ComponentRemoval | compose.Whitening):
+        rows = make_tables()["floats"].matrix
+        return [thing.transform(rows), thing.partial_fit(rows).transform(rows)], ""
+    if isinstance(thing, compose.composers.Explanation):
+        return [thing.contributions, *thing.terms.values()], repr(thing.other.tokens + thing.status)
+    if isinstance(thing, PooledEncoder | compose.composers.Coverage):
+        return [], repr(sorted(vars(thing).items()))
+    return [thing.transform(TEXTS)], ""
 
 
 def outcome(composer):
@@ -133,6 +180,14 @@ def main():
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(pickle.dumps(composers, protocol=4))
             expect(path.with_suffix(".json"), {name: outcome(c) for name, c in composers.items()})
+    for name, make in make_objects(tables["floats"]).items():
+        if not (path := HERE / f"objects-{compose.__version__}" / f"{name}.pickle").exists():
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(pickle.dumps(thing := make(), protocol=4))
+            numbers, text = facts(thing)
+            expect(
+                path.with_suffix(".json"), {"numbers": [n.tolist() for n in numbers], "text": text}
+            )
 
 
 if __name__ == "__main__":
