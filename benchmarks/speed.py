@@ -19,6 +19,7 @@ import peers
 from threadpoolctl import threadpool_limits
 
 from compose import GEM, SIF, Additive, Composer, Multiplicative, WordVectors
+from compose._core import method_of
 from compose.exceptions import SignedTableWarning
 from compose.text._input import Batches
 
@@ -73,12 +74,12 @@ def checked(composer: Composer, texts: list, encoders: dict[str, peers.Encoder])
 
 def floor(composer: Additive, texts: list[str]) -> Callable[[], None]:
     """Return a job that pools ready ids into a new matrix."""
-    batches = [composer._splitter.split(batch) for batch in Batches(texts)]
+    batches = [method_of(composer)._splitter.split(batch) for batch in Batches(texts)]
 
     def pool() -> None:
         out = np.empty((len(texts), composer.vectors_.dim), np.float32)
         for tokens in batches:
-            composer._pool(tokens, out[tokens.start : tokens.start + len(tokens)])
+            method_of(composer)._pool(tokens, out[tokens.start : tokens.start + len(tokens)])
 
     return pool
 

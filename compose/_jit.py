@@ -13,6 +13,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock as _lock
+
+from compose._forks import at_fork
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -49,6 +52,8 @@ def _is_ours(compiled: Any) -> bool:
 
 
 event.register("numba:compile", _Compiling())  # type: ignore[no-untyped-call]
+# A child forked in the middle of a compilation could never compile, so a fork waits for its end.
+at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def constant(value: int) -> int:

@@ -1,14 +1,14 @@
 """Run batches on threads, in order and in bounded memory."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
+
+from compose._forks import Lock, cached_property
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -50,7 +50,7 @@ class _OneBlasThread:
     """
 
     def __init__(self) -> None:
-        self._lock, self._depth = threading.Lock(), 0
+        self._lock, self._depth = Lock(), 0
 
     @cached_property
     def _controller(self) -> Any:
@@ -59,13 +59,13 @@ class _OneBlasThread:
         return ThreadpoolController()
 
     def __enter__(self) -> None:
-        with self._lock:
+        with self._lock.held():
             if not self._depth:
                 self._limit = self._controller.limit(limits=1, user_api="blas")
             self._depth += 1
 
     def __exit__(self, *error: object) -> None:
-        with self._lock:
+        with self._lock.held():
             self._depth -= 1
             if not self._depth:
                 self._limit.restore_original_limits()

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.inputs import ROOT
 
 
@@ -46,3 +48,44 @@ from compose.vectors import _scan
 print(Additive(WordVectors(["a"], [[2]])).encode("a"), _scan.split.stats.cache_path)
 """
     assert python("-c", script) == "[2.] None\n"
+
+
+FORK = """
+import os, signal, sys, threading
+import numba
+from compose import Additive, WordVectors
+from compose.vectors import _scan
+
+began, forked = threading.Event(), threading.Event()
+
+def stall(owner, name):
+    call, parent = getattr(owner, name), os.getpid()
+    def stalled(*arguments, **options):
+        if os.getpid() == parent:
+            began.set()
+            forked.wait(2)
+        return call(*arguments, **options)
+    setattr(owner, name, stalled)
+
+stall({})
+thread = threading.Thread(target=Additive(sys.argv[1]).encode, args=["tea"])
+thread.start()
+began.wait()
+if not os.fork():
+    signal.alarm(120)
+    print(Additive(sys.argv[1]).encode("tea"), flush=True)
+    os._exit(0)
+forked.set()
+sys.exit(os.wait()[1] != 0)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize(
+    "step",
+    ["WordVectors, 'load'", "_scan, 'fill_index'", "numba.core.caching.Cache, 'load_overload'"],
+    ids=["reading", "indexing", "compiling"],
+)
+def test_a_child_forked_while_a_table_is_opened_can_open_it(step, tmp_path):
+    (tmp_path / "table.txt").write_text("hot 1 2\ntea 3 4\n")
+    assert python("-c", FORK.format(step), tmp_path / "table.txt") == "[3. 4.]\n"

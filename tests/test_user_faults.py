@@ -16,7 +16,7 @@ from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
 
 from compose import GEM, SIF, Additive, Multiplicative, WordVectors
-from compose.composers import _corpus
+from compose._core import _corpus
 from compose.exceptions import EmptyTextWarning, InputError, SmallCorpusWarning
 
 SMALL = WordVectors(["US", "us", "helps", "cat"], np.diag([3, 6, 9, 1]))

@@ -13,11 +13,11 @@ from tqdm import tqdm
 
 from compose._cache import cache_folder
 from compose._checks import as_path, check_count, check_flag, refuse
+from compose._core import top_directions
 from compose._types import Floats, PathLike, Texts
 from compose.building._least_squares import improve
 from compose.building._pieces import choose_pieces, count_pieces, splitter_for
 from compose.building._teacher import Teacher, unit
-from compose.composers._directions import top_directions
 from compose.exceptions import InputError
 from compose.text._input import Batches
 from compose.vectors import WordVectors

@@ -8,8 +8,8 @@ from sklearn.decomposition import NMF
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from compose._core import top_directions
 from compose._types import Floats
-from compose.composers._directions import top_directions
 
 Projection = Callable[[Any], Floats]
 

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from compose._atomic import new_file
-from compose._checks import brief, import_extra, refuse
+from compose._checks import import_extra, refuse
+from compose._encoded import checked_matrix
 from compose._types import Floats
-from compose.exceptions import InputError, ParameterError
+from compose.exceptions import ParameterError
 
 _TOLERANCE = 2e-3
 
@@ -60,28 +61,11 @@ class Teacher:
         return path
 
     def _unit_vectors(self, texts: list[str]) -> Floats:
-        result = self._encode(list(texts))
-        if hasattr(result, "detach"):  # a PyTorch tensor
-            result = result.detach().cpu().float()
-        try:
-            vectors = np.array(
-                result.toarray() if hasattr(result, "toarray") else result, np.float64, order="C"
-            )
-        except (TypeError, ValueError):
-            raise InputError(
-                f"The teacher {self.name} gave {brief(result)}, not a matrix."
-            ) from None
-        self._width = self._width or (vectors.shape[1] if vectors.ndim == 2 else 0)
-        if vectors.shape != (len(texts), self._width) or not self._width:
-            raise InputError(
-                f"The teacher {self.name} must return one row for each text, of one length, but "
-                f"for {len(texts):,} texts it gave shape {vectors.shape}."
-            )
-        if not (finite := np.isfinite(vectors).all(axis=1)).all():
-            raise InputError(
-                f"The teacher {self.name} gave NaN or an infinity for "
-                f"{brief(texts[finite.argmin()])}. It must encode single words as well as texts."
-            )
+        name = f"The teacher {self.name}"
+        matrix = checked_matrix(self._encode(list(texts)), texts, name, self._width)
+        self._width = matrix.shape[1]
+        dense = matrix.toarray() if hasattr(matrix, "toarray") else matrix
+        vectors = np.array(dense, np.float64, order="C")
         return np.asarray(unit(vectors), np.float32)
 
 

@@ -9,7 +9,7 @@ import typer
 from compose._atomic import check_replaceable
 from compose._checks import brief
 from compose.cli._options import Column, Header, InputFormat, note, reading
-from compose.exceptions import FormatError, InputError
+from compose.exceptions import FormatError
 
 
 def count(
@@ -45,6 +45,7 @@ def count(
 ) -> None:
     """Make a table from the counts of words that occur near each other."""
     from compose import building
+    from compose.cli._overwriting import check_not_input
     from compose.text._files import read_lines, stream_texts
     from compose.text._source import locate
     from compose.vectors._formats._folder import STORE
@@ -52,10 +53,7 @@ def count(
     check_replaceable(out, STORE.marker)
     request = reading(column, header, input_format)
     stop_file = None if stop_words in ("english", "none") else Path(stop_words)
-    for path in filter(None, [*texts, stop_file, phrases]):
-        file = Path(locate(path)[0])
-        if file.is_file() and file.resolve().is_relative_to(out.resolve()):
-            raise InputError(f"Writing {out} would overwrite the input. Name another folder.")
+    check_not_input(out, [locate(path)[0] for path in [*texts, stop_file, phrases] if path])
     options: dict[str, Any] = {"weighting": weighting, "reduction": reduction}
     if stop_file is not None:
         options["stop_words"] = [word for line in read_lines(stop_file) for word in line.split()]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from compose.cli._fitting import Load
+from compose.cli._fitting import Load, fit_on
 from compose.cli._options import (
     Column,
     Header,
@@ -50,33 +50,33 @@ def embed(
     load: Load = None,
 ) -> None:
     """Write a vector for each text. A method that learns is first fitted on these texts."""
+    from compose._core import needs_fit
     from compose.cli import _target
-    from compose.cli._empty import Encoder, fit_on
-    from compose.cli._parts import encode_parts, survey
+    from compose.cli._overwriting import check_not_input
+    from compose.cli._parts import encode_parts, ids_of, survey
     from compose.cli._writers import WRITERS, Shape
-    from compose.composers._unfitted import needs_fit
     from compose.text._files import open_texts
+    from compose.text._source import locate
 
     out = None if out == Path("-") else out
     request = reading(column, header, input_format)._replace(id_column=id_column)
     format = _target.choose_format(out, format, id_column)
     values = [value for _, value in map(parse_setting, settings or [])]
-    _target.check_not_input(out, texts, [vectors, *values])
+    check_not_input(out, [locate(texts)[0], vectors, *values])
     _target.check_folders(out, save, load)
     with _target.new_output(out) as scratch, open_texts(texts, request) as file:
         n_rows, integer_ids = survey(file)
         if load is None:
             composer = build(method, vectors, settings, has_corpus=True)
             if save is not None or needs_fit(composer):
-                fit_on(composer, file.texts())
+                fit_on(composer, file)
         else:
             composer = restore(load, method, vectors, settings)
-            _target.check_not_input(out, texts, composer.get_params().values())
+            check_not_input(out, composer.get_params().values())
         shape = Shape(n_rows, list(composer.get_feature_names_out()), id_column, integer_ids)
-        encoder = Encoder(composer, file.name)
+        parts = encode_parts(file, composer, n_rows, "Composing")
         with scratch.open("wb") as output:
-            WRITERS[format](output, shape, encode_parts(file, encoder, shape, composer.verbose))
-        encoder.report()
+            WRITERS[format](output, shape, ((ids_of(part, shape), rows) for part, rows in parts))
         if save is not None:
             # Threads and progress bars belong to this run, and not to whoever loads the composer.
             composer.set_params(n_jobs=None, verbose=False).save(save)

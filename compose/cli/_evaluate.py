@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from compose._atomic import new_file
-from compose._checks import as_path, check_choice, refuse
+from compose._checks import check_choice, refuse
 from compose._registry import find, make, methods
 from compose.cli._options import Vectors, note, parse_setting
 from compose.exceptions import ComposeError, ParameterError, TaskWarning
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
 
     from compose.composers import Composer
     from compose.evaluation import Results
@@ -112,12 +112,15 @@ def evaluate(
 ) -> None:
     """Score methods on the classical tasks, and print a table for a paper."""
     from compose import evaluation
+    from compose.cli._overwriting import check_not_input
     from compose.evaluation._inputs import inputs
 
     format = format or _SUFFIXES.get(out.suffix.lower() if out else "", "text")
     check_choice("--format", format, ("text",) if compare else _FORMATS)
-    _protect(out, [record, rerun, fit_on, *(pairs or ()), *(labels or ()), *(treebank or ())])
-    _protect(out, [vectors, *(parse_setting(setting)[1] for setting in settings or ())])
+    check_not_input(
+        out, [record, rerun, fit_on, *(pairs or ()), *(labels or ()), *(treebank or ())]
+    )
+    check_not_input(out, [vectors, *(parse_setting(setting)[1] for setting in settings or ())])
     options = {"protocol": protocol, "metric": metric, "aggregate": aggregate, "seed": seed}
     options = {name: value for name, value in options.items() if value is not None}
     shared: dict[str, Any] = {"data": data, "verbose": sys.stderr.isatty()}
@@ -140,13 +143,13 @@ def evaluate(
             )
         else:
             if out:
-                _protect(out, inputs(evaluation.Results.load(rerun)._record))
+                check_not_input(out, inputs(evaluation.Results.load(rerun)._record))
             with _one_message():
                 results, differences = evaluation.rerun(
                     rerun, vectors=vectors, fit_on=fit_on, **shared
                 )
             pair = compare and _pair(compare, list(results._record.encoders))
-        _protect(out, inputs(results._record))  # Only now are the data's files known.
+        check_not_input(out, inputs(results._record))  # Only now are the data's files known.
         text = (
             _comparison(results, *pair) if pair else _render(results, format, intervals, coverage)
         )
@@ -167,19 +170,6 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _protect(out: Path | None, used: Iterable[Any]) -> None:
-    """Refuse to write over a file that the run uses, its archive, or a file in a table's folder."""
-    if out is None:
-        return
-    target = as_path("--out", out).resolve()
-    for each in used:
-        if isinstance(each, str | Path) and each:
-            path = as_path("A file", each).resolve()
-            is_related = path in target.parents or target in path.parents
-            if path == target or (is_related and target.is_file()):
-                raise ParameterError(f"--out would overwrite {out}, which this run uses.")
-
-
 @contextmanager
 def _one_message() -> Iterator[None]:
     """Report any error of a run that gave no score as a failed task's note would."""
@@ -192,6 +182,8 @@ def _one_message() -> Iterator[None]:
 
 
 def _composers(names: str, vectors: str | None, settings: list[str]) -> dict[str, Composer]:
+    from compose._core import configured
+
     params: dict[str, dict[str, Any]] = {name.strip().lower(): {} for name in names.split(",")}
     known = {name: inspect.signature(find(name)).parameters for name in params}
     for setting in settings:
@@ -206,7 +198,7 @@ def _composers(names: str, vectors: str | None, settings: list[str]) -> dict[str
             params[name][key] = value
     composers = {name: make(name, vectors, **{"n_jobs": -1} | params[name]) for name in params}
     for composer in composers.values():
-        composer._with()._prepare()  # A wrong value is the user's mistake, not a failed task.
+        configured(composer)  # A wrong value is the user's mistake, not a failed task.
     return {type(composer).__name__: composer for composer in composers.values()}
 
 

@@ -23,10 +23,12 @@ def explain(
     load: Load = None,
 ) -> None:
     """Show each word's part in a text's vector, or in the cosine of two texts."""
-    from compose.cli._empty import Encoder
+    from compose import _core
 
     composer = prepare(method, vectors, settings, fit, load, reading(column, header, input_format))
-    encoder, places = Encoder(composer), ("the text", "the other text")
-    encoder.encode([text] if other is None else [text, other], places.__getitem__)
-    encoder.report()
-    print(composer.set_params(on_empty="ignore", verbose=False).explain(text, other))
+    state = _core.state_of(composer).but(verbose=False)
+    empty = _core.EmptyTexts(state, "argument", on_command_line=True)
+    empty.place = ("TEXT", "OTHER").__getitem__
+    explanation = _core.explain(state, text, other, empty)
+    empty.report()
+    print(explanation)

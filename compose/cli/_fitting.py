@@ -1,4 +1,4 @@
-"""Get a composer ready for a text or two from the command line, which are too few to learn from."""
+"""Get a composer ready for a command."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from compose.exceptions import InputError, ParameterError
 
 if TYPE_CHECKING:
     from compose.composers import Composer
+    from compose.text._files import TextFile
     from compose.text._request import Request
 
 Fit = Annotated[
@@ -30,9 +31,8 @@ def prepare(
     load: Path | None,
     request: Request,
 ) -> Composer:
-    """Load the composer, fit it on a file, or make sure that it needs no fitting."""
-    from compose.cli._empty import fit_on
-    from compose.composers._unfitted import needs_fit
+    """For a text or two, load the composer, fit it on a file, or make sure that it needs no fit."""
+    from compose._core import needs_fit
     from compose.text._files import open_texts
 
     if fit is None and (request.column, request.header, request.format) != (None, None, None):
@@ -48,10 +48,23 @@ def prepare(
         with open_texts(fit, request) as file:
             if next(file.records(), None) is None:
                 raise InputError(f"{file.name} holds no texts.")
-            fit_on(composer, file.texts())
+            fit_on(composer, file)
     elif needs_fit(composer):
         raise ParameterError(
             f"With these vectors and settings, {type(composer).__name__} has to learn from a "
             "corpus, and two texts are too few. Add --fit TEXTS, or use --method additive."
         )
     return composer
+
+
+def fit_on(composer: Composer, file: TextFile) -> None:
+    """Fit a composer. If no text has a known word, give advice that suits the command line."""
+    from compose._core import NoKnownWordError
+
+    try:
+        composer.fit(file.texts())
+    except NoKnownWordError:
+        raise InputError(
+            f"No text of {file.name} has a known word, so there is nothing to learn. "
+            "Check --column, and that --vectors suits the texts."
+        ) from None

@@ -108,7 +108,7 @@ def restore(
 ) -> Composer:
     """Load a saved composer, and refuse options that it could follow only by fitting again."""
     import compose
-    from compose.composers._composer import _PER_CALL
+    from compose._core import PER_CALL
 
     params = {"n_jobs": -1, "verbose": sys.stderr.isatty()}
     params |= map(parse_setting, settings or [])
@@ -122,7 +122,7 @@ def restore(
     saved = composer.get_params(deep=False)
     for name, value in params.items():
         check_choice("A parameter of the saved composer", name, saved)
-        if name in _PER_CALL:
+        if name in PER_CALL:
             composer.set_params(**{name: value})
         elif value != saved[name]:
             raise ParameterError(

@@ -1,4 +1,4 @@
-"""Turn the records of a file into ids and vectors, a bounded part at a time."""
+"""Turn the records of a file into vectors, a bounded part at a time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 from tqdm import tqdm
 
 from compose._checks import brief
+from compose._core import EmptyTexts, encode, state_of
 from compose._types import Floats
-from compose.cli._empty import Encoder
 from compose.cli._writers import Shape
+from compose.composers import Composer
 from compose.exceptions import FormatError, InputError
 from compose.text._files import TextFile
 from compose.text._request import Record
@@ -34,24 +35,27 @@ def survey(file: TextFile) -> tuple[int, bool]:
 
 
 def encode_parts(
-    file: TextFile, encoder: Encoder, shape: Shape, verbose: bool
-) -> Iterator[tuple[list[Any], Floats]]:
-    """Yield the ids and the vectors of each part."""
-
-    def encode(part: list[Record]) -> tuple[list[Any], Floats]:
-        ids = [key if key is None or shape.integer_ids else str(key) for _, _, key in part]
-        texts = [text for _, text, _ in part]
-        return ids, encoder.encode(texts, lambda at: f"{file.unit} {part[at][0]}")
-
-    with tqdm(total=shape.n_rows, desc="Composing", unit=" texts", disable=not verbose) as bar:
-        for part in in_parts(file.records(), len(shape.features)):
-            yield encode(part)
+    file: TextFile, composer: Composer, n_texts: int, label: str
+) -> Iterator[tuple[list[Record], Floats]]:
+    """Yield each part's records and their vectors. At the end, report the empty texts by line."""
+    state = state_of(composer).but(verbose=False)
+    empty = EmptyTexts(state, file.unit, file.name, on_command_line=True)
+    with tqdm(total=n_texts, desc=label, unit=" texts", disable=not composer.verbose) as bar:
+        for part in _in_parts(file.records(), state.width()):
+            empty.place = [number for number, _, _ in part].__getitem__
+            yield part, encode(state, [text for _, text, _ in part], empty=empty)
             bar.update(len(part))
-    if encoder.n_texts != shape.n_rows:
+    if empty.n_texts != n_texts:
         raise InputError(f"{file.name} changed while it was being read. Run the command again.")
+    empty.report()
 
 
-def in_parts(records: Iterator[Record], width: int) -> Iterator[list[Record]]:
+def ids_of(part: list[Record], shape: Shape) -> list[Any]:
+    """Return the records' ids, in the type that the output has for them."""
+    return [key if key is None or shape.integer_ids else str(key) for _, _, key in part]
+
+
+def _in_parts(records: Iterator[Record], width: int) -> Iterator[list[Record]]:
     """Yield as many records at a time as fit in memory, with their vectors of `width`."""
     part, size, most = [], 0, min(_PART_TEXTS, _PART_NUMBERS // width)
     for record in records:

@@ -10,7 +10,7 @@ import typer
 
 from compose._checks import brief, check_count
 from compose._terminal import printable
-from compose.cli._fitting import Load
+from compose.cli._fitting import Load, fit_on
 from compose.cli._options import (
     Column,
     Header,
@@ -53,9 +53,8 @@ def search(
     load: Load = None,
 ) -> None:
     """Print the texts nearest to a query: cosine, line number and text, with tabs between."""
-    from compose.cli._empty import fit_on
+    from compose._core import needs_fit
     from compose.cli._parts import survey
-    from compose.composers._unfitted import needs_fit
     from compose.text._files import open_texts
 
     check_count("--top", top, 1)
@@ -66,7 +65,7 @@ def search(
         else:
             composer = restore(load, method, vectors, settings)
         if learns := load is None and needs_fit(composer):
-            fit_on(composer, file.texts())
+            fit_on(composer, file)
         matches = _scan(composer, _encode_query(composer, query), file, n_texts, top)
     if not matches:
         raise InputError(
@@ -109,28 +108,13 @@ def _scan(
     composer: Composer, query: Floats, file: TextFile, n_texts: int, top: int
 ) -> list[_Match]:
     """Encode the file a part at a time, and keep only the best texts so far."""
-    from tqdm import tqdm
-
-    from compose.cli._empty import Encoder
-    from compose.cli._parts import in_parts
+    from compose.cli._parts import encode_parts
     from compose.explore._neighbours import neighbours
-    from compose.text._request import Record
-
-    encoder = Encoder(composer, file.name)
-
-    def best_of(part: list[Record]) -> list[_Match]:
-        matrix = encoder.encode(
-            [text for _, text, _ in part], lambda at: f"{file.unit} {part[at][0]}"
-        )
-        found = neighbours(query, matrix, top)
-        return [_Match(cosine, *part[at][:2]) for _, at, cosine in found]
 
     best: list[_Match] = []
-    with tqdm(total=n_texts, desc="Searching", unit=" texts", disable=not composer.verbose) as bar:
-        for part in in_parts(file.records(), query.size):
-            best = sorted(best + best_of(part), key=lambda match: -match.cosine)[:top]
-            bar.update(len(part))
-    encoder.report()
+    for part, matrix in encode_parts(file, composer, n_texts, "Searching"):
+        found = [_Match(cosine, *part[at][:2]) for _, at, cosine in neighbours(query, matrix, top)]
+        best = sorted(best + found, key=lambda match: -match.cosine)[:top]
     return best
 
 

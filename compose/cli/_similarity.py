@@ -21,12 +21,14 @@ def similarity(
     load: Load = None,
 ) -> None:
     """Print the cosine of two texts."""
-    from compose.cli._empty import Encoder
+    from compose._core import EmptyTexts, encode, state_of
     from compose.vectors._nearest import normalise
 
     request = reading(column, header, input_format)
-    encoder = Encoder(prepare(method, vectors, settings, fit, load, request))
-    pair = encoder.encode([a, b], lambda at: f"text {'AB'[at]}")
-    encoder.report()
+    state = state_of(prepare(method, vectors, settings, fit, load, request)).but(verbose=False)
+    empty = EmptyTexts(state, "argument", on_command_line=True)
+    empty.place = "AB".__getitem__
+    pair = encode(state, [a, b], empty=empty)
+    empty.report()
     normalise(pair)
     print(f"{pair[0] @ pair[1]:.4f}")

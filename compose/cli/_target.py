@@ -1,20 +1,17 @@
 """Where ``embed`` writes, and in which format. All is checked before the work begins."""
 
-import glob
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from compose._atomic import check_replaceable, new_file
-from compose._checks import as_path, check_choice, import_extra, refuse
+from compose._checks import check_choice, import_extra, refuse
 from compose.cli._writers import VECTOR, WRITERS
 from compose.exceptions import InputError, ParameterError
-from compose.text._compressed import split_member
-from compose.text._source import STANDARD_INPUT, locate
 
 _SUFFIXES = {f".{name}": name for name in WRITERS} | {".ndjson": "jsonl", ".pq": "parquet"}
 
@@ -44,34 +41,6 @@ def choose_format(out: Path | None, format: str | None, id_column: str | None) -
     return format
 
 
-def check_not_input(out: Path | None, texts: Path, others: Iterable[object]) -> None:
-    """Refuse to write over a file that the command reads. `others` are values that may be paths."""
-    file, _ = locate(texts)
-    if out is None or not out.exists():
-        return
-    paths = [value for value in others if isinstance(value, str | Path) and value]
-    for source in [file, *paths]:
-        is_read = False
-        # Neither a table's name nor every stdin is a file.
-        with suppress(OSError, ValueError, RuntimeError):
-            if source == STANDARD_INPUT:
-                is_read = os.path.samestat(os.fstat(sys.stdin.fileno()), out.stat())
-            else:
-                is_read = any(part.exists() and part.samefile(out) for part in _files(Path(source)))
-        if is_read:
-            raise InputError(f"Writing {out} would overwrite the input. Name another file.")
-
-
-def _files(source: Path) -> Iterator[Path]:
-    """Yield the files that reading `source` may open."""
-    path, _ = split_member(as_path("A file", source))
-    yield path
-    if path.is_dir():
-        yield from path.rglob("*")
-    else:  # gensim keeps large arrays beside the file.
-        yield from path.parent.glob(f"{glob.escape(path.name)}.*.npy")
-
-
 def check_folders(out: Path | None, save: Path | None, load: Path | None) -> None:
     """Refuse a folder that ``--save`` could not write, and an output inside a composer's."""
     if save is not None and load is not None:
@@ -80,7 +49,7 @@ def check_folders(out: Path | None, save: Path | None, load: Path | None) -> Non
     if out is not None and folder is not None and out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{folder} is for the composer alone. Write {out.name} somewhere else.")
     if save is not None:
-        from compose.composers._saving import STORE
+        from compose._core import STORE
 
         parent = next((path for path in save.resolve().parents if path.exists()), save)
         is_output = out is not None and save.resolve().is_relative_to(out.resolve())

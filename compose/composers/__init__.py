@@ -1,18 +1,15 @@
 """`Composer`, and the methods built on it."""
 
+from compose._core import Coverage, Explanation, Words, load
 from compose.composers._additive import Additive
 from compose.composers._combined import Combined, WeightedAdditive
 from compose.composers._composer import Composer
 from compose.composers._convolution import CircularConvolution
-from compose.composers._corpus import Words
-from compose.composers._coverage import Coverage
 from compose.composers._dct import DCT
 from compose.composers._dilation import Dilation
-from compose.composers._explanation import Explanation
 from compose.composers._gem import GEM
 from compose.composers._hierarchical import Hierarchical
 from compose.composers._kintsch import Kintsch
-from compose.composers._loading import load
 from compose.composers._multiplicative import Multiplicative
 from compose.composers._paragraph_vectors import ParagraphVectors
 from compose.composers._postprocessing import ComponentRemoval, Whitening

@@ -6,15 +6,14 @@ from typing import Any, Literal
 import numpy as np
 
 from compose._checks import check_choice, check_flag
+from compose._core import Corpus, Exported, Pass, RowWeights
 from compose._jit import kernel
 from compose._types import Doubles, Floats, Ids, Offsets
-from compose.composers._corpus import Corpus
-from compose.composers._fixed_weights import FixedWeights
-from compose.composers._state import State
+from compose.composers._closed_form import ClosedForm
 from compose.vectors._word_lists import by_row, is_mapping
 
 
-class Additive(FixedWeights):
+class Additive(ClosedForm):
     """Add up a text's word vectors (Mitchell & Lapata, 2008).
 
     It needs no `fit`, unless ``weights="idf"``. The parameters that all methods share, from
@@ -41,7 +40,7 @@ class Additive(FixedWeights):
     average: bool = True
     weights: Literal["idf"] | Mapping[str, float] | None = None
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_flag("average", self.average)
         self._weights: Floats | None = None
         if is_mapping(self.weights):
@@ -51,9 +50,10 @@ class Additive(FixedWeights):
             check_choice(
                 "weights", self.weights, ["idf"], "a mapping from words to numbers or None"
             )
+        return self.vectors_.dim
 
-    def _needs_corpus(self) -> bool:
-        return isinstance(self.weights, str)
+    def _passes(self) -> list[Pass]:
+        return [Pass(self._summarise, self._solve)] if isinstance(self.weights, str) else []
 
     def _summarise(self, corpus: Corpus) -> Doubles:
         # The last entry is for words built from n-grams, which count as never seen.
@@ -69,15 +69,16 @@ class Additive(FixedWeights):
     def _export(self) -> dict[str, Any]:
         return {"word_weights": self._weights, "text_counts": self._total}
 
-    def _import(self, state: State) -> None:
+    def _import(self, state: Exported) -> int:
         size = len(self.vectors_) + 1
         is_weighted = self.weights is not None
         self._weights = state.array("word_weights", np.float32, size) if is_weighted else None
-        if self._needs_corpus():
+        if self._passes():
             self._total = state.array("text_counts", np.float64, size)
+        return self.vectors_.dim
 
-    def _recipe(self) -> tuple[Floats | None, bool, None]:
-        return self._weights, self._fitted_with["average"], None
+    def _weighting(self) -> RowWeights:
+        return RowWeights(self._weights, self.average)
 
 
 @kernel()

@@ -7,6 +7,7 @@ from compose._jit import kernel
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
+from compose.vectors import WordVectors
 from compose.vectors._splitter import Tokens
 
 _HIGHEST_PEAK = 1e15
@@ -36,22 +37,16 @@ class WeightedAdditive(ClosedForm):
     alpha: float = 0.05
     beta: float = 0.95
 
-    def _coefficients(self) -> dict[str, float]:
-        return {"alpha": self.alpha, "beta": self.beta, "gamma": 0}
-
-    def _configure(self) -> None:
-        for name, value in self._coefficients().items():
-            check_finite(name, value)
-        self._factors = tuple(map(float, self._coefficients().values()))
+    def _configure(self) -> int:
+        check_finite("alpha", self.alpha)
+        check_finite("beta", self.beta)
+        return self.vectors_.dim
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
-        tokens = whole_words(tokens, self.vectors_)
-        alpha, beta, gamma = self._factors
-        matrix, ids = tokens.rows(self.vectors_)
-        _combine(matrix, ids, tokens.offsets, alpha, beta, gamma, np.empty(out.shape[1]), out)
+        _pool(self.vectors_, tokens, (self.alpha, self.beta, 0), out)
 
 
-class Combined(WeightedAdditive):
+class Combined(ClosedForm):
     """Compose two words as ``alpha * u + beta * v + gamma * u * v`` (Mitchell & Lapata, 2008).
 
     Other lengths are treated as by `WeightedAdditive`, so this is no method for sentences. The
@@ -72,10 +67,21 @@ class Combined(WeightedAdditive):
     """
 
     alpha: float = 0
+    beta: float = 0.95
     gamma: float = 0.05
 
-    def _coefficients(self) -> dict[str, float]:
-        return super()._coefficients() | {"gamma": self.gamma}
+    def _configure(self) -> int:
+        for name in ("alpha", "beta", "gamma"):
+            check_finite(name, getattr(self, name))
+        return self.vectors_.dim
+
+    def _pool(self, tokens: Tokens, out: Floats) -> None:
+        _pool(self.vectors_, tokens, (self.alpha, self.beta, self.gamma), out)
+
+
+def _pool(table: WordVectors, tokens: Tokens, factors: tuple[float, ...], out: Floats) -> None:
+    tokens, (alpha, beta, gamma) = whole_words(tokens, table), map(float, factors)
+    _combine(*tokens.rows(table), tokens.offsets, alpha, beta, gamma, np.empty(table.dim), out)
 
 
 @kernel()

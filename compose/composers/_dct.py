@@ -3,9 +3,9 @@
 import numpy as np
 
 from compose._checks import check_count
+from compose._core import weighted_sum
 from compose._types import Floats
 from compose.composers._closed_form import ClosedForm
-from compose.composers._weighted_sum import weighted_sum
 from compose.composers._whole_words import whole_words
 from compose.vectors._splitter import Tokens
 
@@ -34,21 +34,18 @@ class DCT(ClosedForm):
 
     n_coefficients: int = 2
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_count("n_coefficients", self.n_coefficients, 1)
-        self._n_kept = int(self.n_coefficients)
-
-    def _n_outputs(self) -> int:
-        return self._n_kept * self.vectors_.dim
+        return int(self.n_coefficients) * self.vectors_.dim
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         tokens = whole_words(tokens, self.vectors_)
         words, lengths = (*tokens.rows(self.vectors_), tokens.offsets), tokens.lengths
-        sizes = np.maximum(lengths, self._n_kept).repeat(lengths)
+        sizes = np.maximum(lengths, self.n_coefficients).repeat(lengths)
         places = np.arange(len(sizes)) - tokens.offsets[:-1].repeat(lengths)
         angles, scales = np.pi * (places + 0.5) / sizes, np.sqrt(2 / sizes)
         part = np.empty((len(tokens), self.vectors_.dim), np.float32)
-        for k, columns in enumerate(np.hsplit(out, self._n_kept)):
+        for k, columns in enumerate(np.hsplit(out, self.n_coefficients)):
             weights = scales * (np.cos(k * angles) if k else np.sqrt(0.5))
             weighted_sum(*words, part, average=False, weights=weights.astype(np.float32))
             columns[:] = part

@@ -39,15 +39,16 @@ class Dilation(ClosedForm):
     stretch: float = 2
     along: Literal["first", "second"] = "first"
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_positive("stretch", self.stretch)
         check_choice("along", self.along, ("first", "second"))
-        self._settings = float(self.stretch), self.along == "first"
+        return self.vectors_.dim
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         tokens = whole_words(tokens, self.vectors_)
         matrix, ids = tokens.rows(self.vectors_)
-        _dilate(matrix, ids, tokens.offsets, *self._settings, np.empty(out.shape[1]), out)
+        settings = float(self.stretch), self.along == "first"
+        _dilate(matrix, ids, tokens.offsets, *settings, np.empty(out.shape[1]), out)
 
 
 @kernel(reorder=True)

@@ -4,11 +4,11 @@ import zlib
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from compose._forks import cached_property
 from compose._types import Floats, Offsets
 
 _LONGEST = 10_000  # gensim ignores the words of a document after these.
@@ -78,9 +78,6 @@ class Doc2Vec:
         if self.inputs is not None:
             model.wv.vectors = np.array(self.inputs)
         return model
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_gensim"}
 
 
 def _model(is_dm: bool, size: int, window: int, **options: int) -> Any:

@@ -5,23 +5,26 @@ from typing import Any, Literal
 import numpy as np
 
 from compose._checks import check_count, check_positive, refuse
-from compose._types import Doubles, Floats, Ids, Offsets
-from compose.composers._closed_form import ClosedForm, keeps
-from compose.composers._corpus import Corpus, Words
-from compose.composers._directions import (
+from compose._core import (
+    Corpus,
+    Exported,
     Moment,
+    Pass,
+    Summands,
+    Weighting,
+    Words,
     export_directions,
     import_directions,
     import_moment,
     second_moment,
     top_directions,
     warn_if_few,
+    weighted_sum,
 )
-from compose.composers._explaining import Summands
+from compose._types import Doubles, Floats, Ids, Offsets
+from compose.composers._closed_form import ClosedForm
 from compose.composers._gem_coarse import coarse_vectors
 from compose.composers._gem_weights import word_weights
-from compose.composers._state import State
-from compose.composers._weighted_sum import weighted_sum
 from compose.vectors._splitter import Tokens
 
 # The paper's settings, which it chose for 300 dimensions.
@@ -76,7 +79,7 @@ class GEM(ClosedForm):
     n_removed: int | Literal["auto"] = "auto"
     power: float = 3
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         dim = self.vectors_.dim
         scale = 1 if dim >= _SMALLEST_DIM else dim / _PAPER_DIM
         check_positive("power", self.power)
@@ -90,9 +93,10 @@ class GEM(ClosedForm):
             refuse("n_removed", self.n_removed_, f"less than the table's {dim} dimensions")
         if self.n_removed_ > self.n_components_:
             refuse("n_removed", self.n_removed_, f"at most n_components, {self.n_components_}")
+        return dim
 
-    def _needs_corpus(self) -> bool:
-        return True
+    def _passes(self) -> list[Pass]:
+        return [Pass(self._summarise, self._solve)]
 
     def _summarise(self, corpus: Corpus) -> Moment:
         return second_moment(corpus, self.vectors_.dim, self._coarse_vectors)
@@ -112,13 +116,14 @@ class GEM(ClosedForm):
             **export_directions(self),
         }
 
-    def _import(self, state: State) -> None:
+    def _import(self, state: Exported) -> int:
         dim = self.vectors_.dim
         self.window_ = state.integer("window", 1)
         self.n_components_ = state.integer("n_components", 1, dim)
         self.n_removed_ = state.integer("n_removed", 1, self.n_components_)
         self.components_, self.singular_values_ = import_directions(state, dim)
         self._total = import_moment(state, dim)
+        return dim
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         words = *tokens.rows(self.vectors_), tokens.offsets
@@ -133,13 +138,14 @@ class GEM(ClosedForm):
         learnt = np.array(self.components_), np.array(self.singular_values_)
         return word_weights(matrix, ids, offsets, *learnt, self.window_, self.n_removed_, terms)
 
-    def _summands(self, tokens: Tokens) -> Summands | None:
-        if not keeps(self, "compose"):
-            return None
+    def _weighting(self) -> Weighting:
+        return self._summands
+
+    def _summands(self, words: Words) -> Summands:
+        tokens = words._batch
         terms = np.empty((len(tokens.ids), 3))
         weights, chosen = self._weigh(*tokens.rows(self.vectors_), tokens.offsets, terms)
         named = dict(zip(("novelty", "significance", "uniqueness"), terms.T, strict=True))
-        words = Words(self.vectors_, tokens)
         return Summands.of(words, weights, self.components_[chosen[0]], **named)
 
 

@@ -31,13 +31,13 @@ class Hierarchical(ClosedForm):
 
     window: int = 5
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_count("window", self.window, 1)
-        self._window = int(self.window)
+        return self.vectors_.dim
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         tokens = whole_words(tokens, self.vectors_)
-        window, room = min(self._window, len(tokens.ids)), np.empty((2, self.vectors_.dim))
+        window, room = min(int(self.window), len(tokens.ids)), np.empty((2, self.vectors_.dim))
         _best_windows(*tokens.rows(self.vectors_), tokens.offsets, window, room, out)
 
 

@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from compose._checks import check_choice, check_count, refuse
+from compose._core import weighted_sum
 from compose._types import Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
-from compose.composers._weighted_sum import weighted_sum
 from compose.composers._whole_words import whole_words
 from compose.vectors._nearest import cosines_with, nearest
 from compose.vectors._splitter import Tokens
@@ -43,14 +43,13 @@ class Kintsch(ClosedForm):
     n_added: int = 1
     predicate: Literal["first", "second"] = "second"
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_count("n_neighbors", self.n_neighbors, 1)
         check_count("n_added", self.n_added, 1)
         check_choice("predicate", self.predicate, ("first", "second"))
         if self.n_added > self.n_neighbors:
             refuse("n_added", self.n_added, f"at most n_neighbors, {self.n_neighbors}")
-        self._n_neighbors, self._n_added = int(self.n_neighbors), int(self.n_added)
-        self._predicate_is_first = self.predicate == "first"
+        return self.vectors_.dim
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         tokens = whole_words(tokens, self.vectors_)
@@ -58,7 +57,7 @@ class Kintsch(ClosedForm):
         is_second = np.ones(len(tokens.ids) + 1, bool)
         is_second[tokens.offsets] = False
         seconds = is_second.nonzero()[0]
-        pair = (seconds - 1, seconds) if self._predicate_is_first else (seconds, seconds - 1)
+        pair = (seconds - 1, seconds) if self.predicate == "first" else (seconds, seconds - 1)
         added, extra = self._neighbours(tokens, *pair), np.empty_like(out)
         offsets = np.searchsorted(seconds, tokens.offsets) * added.shape[1]
         weighted_sum(self.vectors_.matrix, added.ravel(), offsets, extra, average=False)
@@ -69,11 +68,11 @@ class Kintsch(ClosedForm):
         """Return the rows to add for each pair of positions."""
         table, (matrix, ids) = self.vectors_.matrix, tokens.rows(self.vectors_)
         own, first, which = np.unique(tokens.ids[predicates], True, True)
-        count = min(self._n_neighbors, len(table) - 1)
+        count = min(int(self.n_neighbors), len(table) - 1)
         found, _ = nearest(matrix[ids[predicates[first]]], table, count + 1)
         # Leave out the predicate itself, or the last if it is not among them.
         order = np.argsort(found == own[:, np.newaxis], axis=1, kind="stable")[:, :count]
         candidates = np.take_along_axis(found, order, axis=1)[which]
         cosines = cosines_with(matrix, ids[arguments], table, candidates)
-        best = np.argsort(-cosines, axis=1, kind="stable")[:, : self._n_added]
+        best = np.argsort(-cosines, axis=1, kind="stable")[:, : self.n_added]
         return np.take_along_axis(candidates, best, axis=1)

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from compose._checks import check_flag, warn
+from compose._core import Exported
 from compose._jit import kernel, routine
 from compose._simd import LANES, add_up, load, prefetch_far, spread, store, widen
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
-from compose.composers._state import State
 from compose.exceptions import SignedTableWarning
 from compose.vectors._splitter import Tokens
 
@@ -57,7 +57,7 @@ class Multiplicative(ClosedForm):
 
     root: bool = False
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_flag("root", self.root)
         matrix = self.vectors_.matrix
         if any(matrix[at : at + 4096].min() < 0 for at in range(0, len(matrix), 4096)):
@@ -67,15 +67,17 @@ class Multiplicative(ClosedForm):
                 "or `compose-vectors vectors count`.",
                 SignedTableWarning,
             )
+        return self.vectors_.dim
 
-    def _import(self, state: State) -> None:
+    def _import(self, state: Exported) -> int:
         check_flag("root", self.root)
+        return self.vectors_.dim
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         matrix, ids = tokens.rows(self.vectors_)
         dim = self.vectors_.dim
         scratch = np.empty(dim), np.empty(dim, np.int64)
-        _multiply(matrix, ids, tokens.offsets, bool(self._fitted_with["root"]), *scratch, out)
+        _multiply(matrix, ids, tokens.offsets, bool(self.root), *scratch, out)
 
 
 @routine()

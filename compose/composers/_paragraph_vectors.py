@@ -2,18 +2,27 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from compose._checks import check_choice, check_count, check_seed
+from compose._core import (
+    Corpus,
+    Exported,
+    Pass,
+    Words,
+    compose_one,
+    copy_of,
+    each_text,
+    replaced_by,
+    state_of,
+)
 from compose._types import Floats, Texts
 from compose.composers._composer import Composer
-from compose.composers._corpus import Words
 from compose.composers._doc2vec import Doc2Vec, Documents
-from compose.composers._state import State
 from compose.composers._whole_words import whole_words
 from compose.exceptions import InputError
 from compose.text._input import Batch
@@ -61,12 +70,24 @@ class ParagraphVectors(Composer):
     min_count: int = 1
     random_state: int | None = 0
 
-    def _configure(self) -> None:
+    def compose(self, words: Words) -> ArrayLike:
+        """Infer one text's vector. See `Composer.compose`."""
+        return compose_one(state_of(self), words)
+
+    def fit_transform(self, X: Texts, y: Any = None) -> Floats:
+        """Learn from texts and return their vectors. See `Composer.fit_transform`."""
+        # Which words count is known only after the fit, so the texts are split twice.
+        texts = list(X) if isinstance(X, Iterator) else X
+        with replaced_by(self, copy_of(self)) as twin:
+            return twin.fit(texts, y).encode(texts)
+
+    def _configure(self) -> int:
         check_choice("variant", self.variant, _MODELS)
         for name in ("dim", "window", "n_epochs", "min_count"):
             check_count(name, getattr(self, name), 1)
         check_seed(self.random_state)
         self._models: dict[str, Doc2Vec] = {}
+        return int(self.dim) * len(_MODELS[self.variant])
 
     def _split(self, batch: Batch) -> Tokens:
         tokens = whole_words(super()._split(batch), self.vectors_)
@@ -78,8 +99,11 @@ class ParagraphVectors(Composer):
         tokens.note_empty(batch)
         return tokens
 
-    def learn(self, corpus: Iterable[Words], y: Any) -> None:
-        """Train the models. See `Composer.learn`."""
+    def _passes(self) -> list[Pass]:
+        return [Pass(self._train)]
+
+    def _train(self, corpus: Corpus) -> None:
+        corpus.replay = True
         counts = Counter(token for words in corpus for token in words.tokens)
         if max(counts.values(), default=0) < self.min_count:
             raise InputError(
@@ -93,17 +117,10 @@ class ParagraphVectors(Composer):
             for name in _MODELS[self.variant]
         }
 
-    def compose(self, words: Words) -> ArrayLike:
-        """Infer one text's vector. See `Composer.compose`."""
-        n_epochs = self._fitted_with["n_epochs"]
-        return np.hstack([each.infer(words.tokens, n_epochs) for each in self._models.values()])
-
-    def fit_transform(self, X: Texts, y: Any = None) -> Floats:
-        """Learn from texts and return their vectors. See `Composer.fit_transform`."""
-        # Which words count is known only after the fit, so the texts are split twice.
-        texts = list(X) if isinstance(X, Iterator) else X
-        with self._all_or_nothing():
-            return self.fit(texts, y).encode(texts)
+    def _pool(self, tokens: Tokens, out: Floats) -> None:
+        for row, words in zip(out, each_text(tokens, self.vectors_), strict=True):
+            parts = (each.infer(words.tokens, self.n_epochs) for each in self._models.values())
+            row[:] = np.hstack(list(parts)) if words else 0
 
     def _export(self) -> dict[str, Any]:
         state: dict[str, Any] = {}
@@ -112,8 +129,8 @@ class ParagraphVectors(Composer):
             state |= {f"{name}_inputs": model.inputs, f"{name}_outputs": model.outputs}
         return state
 
-    def _import(self, state: State) -> None:
-        self._configure()
+    def _import(self, state: Exported) -> int:
+        width = self._configure()
         words = state.words("words")
         counts, shape = state.array("counts", np.int64, len(words)), (len(words), self.dim)
         if not (len(counts) and counts.min() > 0):
@@ -122,3 +139,4 @@ class ParagraphVectors(Composer):
             inputs = state.array("dm_inputs", np.float32, *shape) if name == "dm" else None
             outputs = state.array(f"{name}_outputs", np.float32, *shape)
             self._models[name] = Doc2Vec(words, counts, inputs, outputs, self.window)
+        return width

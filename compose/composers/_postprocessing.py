@@ -1,7 +1,6 @@
 """Transformers that reshape any matrix of embeddings."""
 
 from collections.abc import Iterator
-from copy import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,10 +14,9 @@ from sklearn.base import (
 from sklearn.utils.validation import validate_data
 
 from compose._checks import check_count, check_flag, refuse, warn
+from compose._core import Moment, NotFittedError, copy_of, top_directions, warn_if_few
 from compose._threads import one_blas_thread
 from compose._types import Doubles
-from compose.composers._directions import Moment, top_directions, warn_if_few
-from compose.composers._unfitted import NotFittedError
 from compose.exceptions import InputError, SmallCorpusWarning
 
 _NUMBERS_AT_ONCE = 1 << 19
@@ -84,8 +82,7 @@ class _Postprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         fitted = self._after(X, reset=True)
         fitted._check_whole()
-        self.__dict__.clear()
-        self.__dict__.update(vars(fitted))
+        self.__dict__ = fitted.__dict__
         return self
 
     def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
@@ -102,7 +99,7 @@ class _Postprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         -------
         self
         """
-        self.__dict__.update(vars(self._after(X, reset=not hasattr(self, "_spread"))))
+        self.__dict__ = self._after(X, reset=not hasattr(self, "_spread")).__dict__
         return self
 
     def transform(self, X: ArrayLike) -> NDArray[np.floating]:
@@ -120,7 +117,8 @@ class _Postprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         if not hasattr(self, "_spread"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return self._mapped(self._checked(X, reset=False))
+        twin = copy_of(self)  # Another thread may fit meanwhile.
+        return twin._mapped(twin._checked(X, reset=False))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -130,7 +128,7 @@ class _Postprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _after(self, X: ArrayLike, reset: bool) -> Self:
         """Return a copy that has learnt from `X`, so that a failure changes nothing."""
-        new = copy(self)
+        new = copy_of(self)
         rows = new._checked(X, reset)
         came_as = np.float16 if getattr(X, "dtype", None) == np.float16 else rows.dtype
         dim, precision = rows.shape[1], float(np.finfo(came_as).eps)

@@ -42,7 +42,7 @@ class PowerMean(ClosedForm):
 
     powers: float | str | Sequence[float | str] = ("mean", "min", "max", 3)
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         given: Any = self.powers.tolist() if isinstance(self.powers, np.ndarray) else self.powers
         if isinstance(given, str):  # as on the command line: "mean,max,3"
             given = [
@@ -54,8 +54,6 @@ class PowerMean(ClosedForm):
             allowed = f"one or more of 'mean', 'min', 'max' and whole numbers from 1 to {_HIGHEST}"
             refuse("powers", self.powers, allowed)
         self._powers = np.array(powers, np.float64)
-
-    def _n_outputs(self) -> int:
         return len(self._powers) * self.vectors_.dim
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:

@@ -1,20 +1,22 @@
 """Smooth inverse frequency weighting."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from compose._checks import check_choice, check_positive
+from compose._core import Exported, Pass, RowWeights, top_directions
 from compose._types import Doubles, Floats, PathLike
-from compose.composers._by_frequency import ByFrequency
-from compose.composers._directions import top_directions
+from compose.composers import _by_frequency
+from compose.composers._closed_form import ClosedForm
 from compose.vectors._frequencies import Probabilities
+from compose.vectors._splitter import Tokens
 
 _MEAN_LENGTH = 11  # of the sentences that common="table" imagines
 
 
-class SIF(ByFrequency):
+class SIF(ClosedForm):
     """Weight words by ``a / (a + p(word))``, then remove common directions (Arora et al., 2017).
 
     The sum is divided by the number of known words, not by the sum of the weights. The directions
@@ -59,15 +61,23 @@ class SIF(ByFrequency):
     frequencies: PathLike | Mapping[str, float] = "auto"
     common: Literal["corpus", "table"] = "corpus"
 
-    _no_corpus_remedy = 'set common="table"'
-
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_positive("a", self.a)
         check_choice("common", self.common, ("corpus", "table"))
-        super()._configure()
+        return _by_frequency.configure(self)
 
-    def _sums_corpus(self) -> bool:
-        return self.common != "table" and self.n_components != 0
+    def _passes(self) -> list[Pass]:
+        directions = _by_frequency.directions(self, 'set common="table"')
+        return _by_frequency.counting(self) + (directions if self.common != "table" else [])
+
+    def _weighting(self) -> RowWeights:
+        return RowWeights(self._weights, directions=self.components_)
+
+    def _export(self) -> dict[str, Any]:
+        return _by_frequency.export(self)
+
+    def _import(self, state: Exported) -> int:
+        return _by_frequency.restore(self, state)
 
     def _use_frequencies(self, known: Probabilities) -> None:
         weights = self.a / (self.a + known.by_row)
@@ -76,8 +86,8 @@ class SIF(ByFrequency):
             moment = _implied_moment(self.vectors_.matrix, weights, known.by_row)
             self.components_, self.singular_values_ = top_directions(moment, self.n_components)
 
-    def _recipe(self) -> tuple[Floats, bool, Floats]:
-        return self._weights, True, self.components_
+    def _averages(self, tokens: Tokens) -> Floats:
+        return RowWeights(self._weights).pool(self.vectors_, tokens)
 
 
 def _implied_moment(matrix: Floats, weights: Doubles, shares: Doubles) -> Doubles:

@@ -24,7 +24,7 @@ class TensorProduct(ClosedForm):
     array([ 3.,  5.,  6., 10.], dtype=float32)
     """
 
-    def _n_outputs(self) -> int:
+    def _configure(self) -> int:
         return self.vectors_.dim**2
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:

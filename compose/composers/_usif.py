@@ -7,17 +7,16 @@ from typing import Any, Literal
 import numpy as np
 
 from compose._checks import check_choice, check_positive
+from compose._core import Exported, Pass, RowWeights, weighted_sum
 from compose._jit import kernel
 from compose._types import Doubles, Floats, Ids, Offsets, PathLike
-from compose.composers._by_frequency import ByFrequency
-from compose.composers._directions import Moment
-from compose.composers._state import State
-from compose.composers._weighted_sum import weighted_sum
+from compose.composers import _by_frequency
+from compose.composers._closed_form import ClosedForm
 from compose.vectors._frequencies import Probabilities
 from compose.vectors._splitter import Tokens
 
 
-class USIF(ByFrequency):
+class USIF(ClosedForm):
     """Weight words by ``a / (p(word) + a / 2)``, with no setting to tune (Ethayarajh, 2018).
 
     `a` follows from the frequencies. Each common direction is then removed in part, by its share
@@ -57,15 +56,13 @@ class USIF(ByFrequency):
     mean_length: float = 11
     variant: Literal["paper", "code"] = "paper"
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_positive("mean_length", self.mean_length)
         check_choice("variant", self.variant, ("paper", "code"))
-        super()._configure()
-        self._shorten()
+        return _by_frequency.configure(self)
 
-    def _solve(self, total: Moment) -> None:
-        super()._solve(total)
-        self._shorten()
+    def _passes(self) -> list[Pass]:
+        return _by_frequency.counting(self) + _by_frequency.directions(self, "set n_components=0")
 
     def _use_frequencies(self, known: Probabilities) -> None:
         size = len(known.listed)
@@ -73,45 +70,41 @@ class USIF(ByFrequency):
         common = float(np.mean(known.listed > threshold))
         self.a_ = (1 - common) / (common * size / 2) if 0 < common < 1 else math.inf
         shares = np.append(known.by_row, 0)
-        if self._fitted_with["variant"] == "code":
+        if self.variant == "code":
             shares[shares == 0] = known.listed.min()
         self._weights = (1 / (shares / self.a_ + 0.5)).astype(np.float32)
 
     def _export(self) -> dict[str, Any]:
-        return super()._export() | {"a": getattr(self, "a_", None)}
+        return _by_frequency.export(self) | {"a": getattr(self, "a_", None)}
 
-    def _import(self, state: State) -> None:
-        super()._import(state)
+    def _import(self, state: Exported) -> int:
         self.a_ = state.number("a")
-        if self.components_ is not None:
-            self._shorten()
+        return _by_frequency.restore(self, state)
 
-    def _is_weighted_sum(self) -> bool:
-        return self._fitted_with["variant"] == "paper" and super()._is_weighted_sum()
+    def _weighting(self) -> RowWeights | None:
+        is_sum = self.variant == "paper"
+        return RowWeights(self._weights, directions=self._shortened()) if is_sum else None
 
-    def _recipe(self) -> tuple[Floats, bool, Floats]:
-        return self._weights, True, self._shortened
-
-    def _shorten(self) -> None:
+    def _shortened(self) -> Floats:
         # Removing a direction of length sqrt(l) removes the share l of the projection on it.
         lengths = self.singular_values_ / np.linalg.norm(self.singular_values_)
-        self._shortened = self.components_ * lengths[:, np.newaxis]
+        return np.asarray(self.components_ * lengths[:, np.newaxis])
 
     def _averages(self, tokens: Tokens) -> Floats:
-        averages = super()._averages(tokens)
-        if self._fitted_with["variant"] == "code":
+        averages = RowWeights(self._weights).pool(self.vectors_, tokens)
+        if self.variant == "code":
             squares = np.empty(self.vectors_.dim)
             _divide_by_norms(*tokens.rows(self.vectors_), tokens.offsets, squares, averages)
         return averages
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
-        if self._fitted_with["variant"] == "paper":
+        if self.variant == "paper":
             super()._pool(tokens, out)
             return
         averages, texts = self._averages(tokens), np.arange(len(tokens) + 1)
         averages.setflags(write=False)
         each_alone = averages, texts[:-1].astype(np.int32), texts
-        weighted_sum(*each_alone, out, average=False, directions=self._shortened)
+        weighted_sum(*each_alone, out, average=False, directions=self._shortened())
 
 
 @kernel()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from compose.composers._weighted_sum import weighted_sum
+from compose._core import weighted_sum
 from compose.vectors import WordVectors
 from compose.vectors._ngrams import Built
 from compose.vectors._splitter import Tokens

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from compose._checks import as_path, brief
+from compose._core import UnstorableError, from_json, learns, parameters_of, to_json
 from compose._registry import find, make, methods
 from compose._store import Arrays
 from compose.composers import Composer
-from compose.composers._values import UnstorableError, decode, encode
 from compose.evaluation._behaviour import behaviour, code_checksum
 from compose.evaluation._encoder import Encoder
 from compose.vectors._loading import load_recorded
@@ -57,7 +57,7 @@ def describe(encoder: Encoder) -> dict[str, Any]:
         description["parameters"] = {name: _text(parameters[name]) for name in sorted(parameters)}
     if (composer := encoder.composer) is not None:
         description["composer"] = _describe_composer(composer)
-        is_remakeable = composer is given and (encoder.needs_fit or not composer._learns())
+        is_remakeable = composer is given and (encoder.needs_fit or not learns(composer))
         description["composer"]["can_be_remade"] &= is_remakeable
     code = None if composer is given else code_checksum(encoder)
     return description | {"code": code, "behaviour": behaviour(encoder)}
@@ -103,14 +103,14 @@ def remake(description: dict[str, Any], vectors: Any = None) -> Composer | None:
     if vectors is None:
         if (origin := composer["table"]["origin"]) is None:
             return None
-        vectors = load_recorded({name: decode(value, {}) for name, value in origin.items()})
-    parameters = {name: decode(value, {}) for name, value in composer["parameters"].items()}
+        vectors = load_recorded({name: from_json(value, {}) for name, value in origin.items()})
+    parameters = {name: from_json(value, {}) for name, value in composer["parameters"].items()}
     return make(composer["method"], vectors, **parameters)
 
 
 def _describe_composer(composer: Composer) -> dict[str, Any]:
     table = composer.vectors_ if composer.__sklearn_is_fitted__() else resolve(composer.vectors)
-    given = {k: v for k, v in composer._parameters().items() if k not in _WITHOUT_EFFECT}
+    given = {k: v for k, v in parameters_of(composer).items() if k not in _WITHOUT_EFFECT}
     parameters, is_whole = _as_json(given)
     origin, has_origin = _as_json(table._origin._asdict()) if table._origin else (None, False)
     has_own_tokenizer = table._parts.pieces or table._parts.tokenizer
@@ -154,7 +154,7 @@ def _as_json(values: dict[str, Any]) -> tuple[dict[str, Any], bool]:
     for name, value in values.items():
         arrays: Arrays = {}
         try:
-            stored[name] = encode(_file(value) or value, arrays, loosely=True)
+            stored[name] = to_json(_file(value) or value, arrays, loosely=True)
             if arrays:
                 raise UnstorableError
         except UnstorableError:

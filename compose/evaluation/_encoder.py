@@ -4,17 +4,16 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from compose._checks import brief, refuse
+from compose._checks import refuse
+from compose._core import learns, state_of
+from compose._encoded import checked_matrix
 from compose.composers import Composer
 from compose.evaluation._task import Matrix
-from compose.exceptions import InputError
 
 SENTENCES = [
     f"{who} {what}"
@@ -63,25 +62,7 @@ class Encoder:
 
     def __call__(self, texts: Sequence[str]) -> Matrix:
         """Return a finite vector for each text."""
-        result = self.function(list(texts))
-        if hasattr(result, "detach"):  # a PyTorch tensor
-            result = result.detach().cpu().float()
-        try:
-            matrix: Any = (
-                sparse.csr_array(result) if sparse.issparse(result) else np.asarray(result)
-            )
-            matrix = matrix.astype(np.result_type(matrix.dtype, np.float32), copy=False)
-            is_finite = np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all()
-        except (TypeError, ValueError):
-            raise InputError(f"The encoder gave {brief(result)}, not a matrix.") from None
-        if matrix.ndim != 2 or matrix.shape[0] != len(texts):
-            raise InputError(
-                f"The encoder must return one row for each text, but for {len(texts):,} texts it "
-                f"gave shape {matrix.shape}."
-            )
-        if not is_finite:
-            position = int(np.isfinite(np.asarray(matrix.sum(axis=1))).argmin())
-            raise InputError(f"The encoder gave NaN or an infinity for {brief(texts[position])}.")
+        matrix: Matrix = checked_matrix(self.function(list(texts)), texts, "The encoder")
         return matrix
 
 
@@ -91,7 +72,7 @@ def _is_ready(given: Any, function: Any) -> bool:
     try:
         for part in learners:
             if isinstance(part, Composer):
-                part._ready()
+                state_of(part)
             elif hasattr(part, "__sklearn_tags__"):
                 check_is_fitted(part)
     except NotFittedError:
@@ -115,6 +96,6 @@ def _history(given: Any) -> str:
     """Say what an encoder that is used as given was fitted on."""
     if not isinstance(given, Composer):
         return "used as given"
-    if given.__sklearn_is_fitted__() and given._learns():
+    if given.__sklearn_is_fitted__() and learns(given):
         return f"{given.n_texts_:,} texts, beforehand"
     return "nothing"

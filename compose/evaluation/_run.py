@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from compose._checks import check_exists
+from compose._core import state_of
 from compose.composers import Composer
 from compose.evaluation._data import Data
 from compose.evaluation._description import checksum
@@ -83,7 +84,9 @@ class TaskRun:
         if (composer := self._latest.composer) is not None:
             coverage = composer.coverage(self._encoded)
             self.entry.coverage = coverage.known + coverage.built
-            self.entry.frequency_source = getattr(composer._ready(), "frequency_source_", None)
+            self.entry.frequency_source = getattr(
+                state_of(composer).method, "frequency_source_", None
+            )
         self.entry.outcome = outcome
 
 

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from compose._checks import brief
+from compose._core import state_of
 from compose._types import Flags, Floats, Text, Texts
 from compose.evaluation._encoder import Encoder
 from compose.exceptions import InputError
@@ -39,7 +40,7 @@ def encode(composer: Any, texts: Texts, vectors: ArrayLike | None = None) -> Enc
     has_text = np.array([bool(text.strip()) for text in strings], bool)
     if isinstance(composer, Pipeline) and (first := Encoder(composer, "beforehand").composer):
         # A later step, such as whitening, may have moved the zero vectors.
-        batches = map(first._ready()._split, Batches(given))
+        batches = map(state_of(first).method._split, Batches(given))
         has_text &= np.array([length > 0 for each in batches for length in each.lengths], bool)
     return Encoded(strings, matrix, has_text & matrix.any(axis=1))
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from compose._checks import check_count, refuse
+from compose._core import state_of
 from compose._types import Flags, Floats, Texts
 from compose.composers import Composer
 from compose.exceptions import InputError
@@ -129,7 +130,7 @@ def nearest_words(table: WordVectors | Composer, vectors: ArrayLike, n: int = 10
     """
     check_count("n", n, 1)
     if isinstance(table, Composer):
-        table = table._ready().vectors_
+        table = state_of(table).table
     if not isinstance(table, WordVectors):
         refuse("table", table, "WordVectors or a composer")
     queries, matrix, words = as_matrix("vectors", vectors), table.matrix, table.words

@@ -8,9 +8,9 @@ from uuid import uuid4
 
 import numpy as np
 
+from compose import _core
 from compose._checks import import_extra, refuse
-from compose.composers import Composer, Words
-from compose.composers._closed_form import ClosedForm, keeps
+from compose.composers import Composer
 from compose.exceptions import InputError, ParameterError
 from compose.integrations import _partitions
 
@@ -49,17 +49,12 @@ def fit(composer: _C, texts: Bag | Series | DataFrame) -> _C:
     partitions = _partitions_of(texts)
     _check_composer(composer, "fit")
     _check_adds_up(composer)
-    # This corpus reads nothing. It takes the merged figures, and so stands for all the partitions.
-    with composer._all_or_nothing(), composer._start([]) as corpus:
-        passes = _passes(composer, partitions)
-        merged = import_extra("dask", "dask").compute(*passes)
-        first, last = merged[0], merged[-1]
-        corpus.n_texts, corpus.n_filled = first.n_texts, first.n_filled
-        if isinstance(composer, ClosedForm):
-            composer._learn_from(corpus, lambda: first.total, lambda: last.total)
-        composer.n_texts_ = corpus.n_texts
-        if first.example is not None:
-            composer._width(Words(composer.vectors_, first.example))
+    with _core.replaced_by(composer, _core.configured(composer)) as twin:
+        # The passes make one graph, so that the table is sent once.
+        method, shared, passes = _core.State(twin).method, _share(twin), list["Delayed"]()
+        for _ in range(len(method._passes()) or 1):
+            passes.append(_merged(_each(_partitions.summarise, shared, partitions, *passes)))
+        _core.fit_from(twin, method, import_extra("dask", "dask").compute(*passes))
     return composer
 
 
@@ -85,9 +80,10 @@ def transform(composer: Composer, texts: Bag | Series | DataFrame) -> Array:
     """
     partitions, array = _partitions_of(texts), import_extra("dask.array", "dask")
     _check_composer(composer, "transform")
-    ready = composer._ready()
-    width = ready._width(None)
-    blocks = _each(_partitions.encode, _share(ready._with(_known_width=width)), partitions)
+    state = _core.state_of(composer)
+    width = state.width()
+    fit = _core.copy_of(state.method, _n_features_out=width)  # Every partition must agree on it.
+    blocks = _each(_partitions.encode, _share(state.composer, **{_core.FIT: fit}), partitions)
     meta = np.empty((0, 0), np.float32)
     chunks = [array.from_delayed(block, (np.nan, width), meta=meta) for block in blocks]
     vectors: Array = array.concatenate(chunks)
@@ -105,11 +101,8 @@ def _check_composer(composer: object, call: str) -> None:
 
 
 def _check_adds_up(composer: Composer) -> None:
-    if isinstance(composer, ClosedForm):
-        adds_up = keeps(composer, "learn")
-    else:
-        adds_up = not composer._learns()
-    if not adds_up:
+    passes = _core.method_of(composer)._passes()
+    if composer._compose_class.learns or not all(step.solve for step in passes):
         raise ParameterError(
             f"What {type(composer).__name__} learns is not a sum over texts, so it cannot be "
             "fitted in parts. Call its own fit on one machine, with a sample if the texts are too "
@@ -134,24 +127,11 @@ def _partitions_of(texts: Any) -> list[Delayed]:
     return [_delayed(_partitions.watch_for_lists)(part) for part in texts.to_delayed()]
 
 
-def _passes(composer: Composer, partitions: list[Delayed]) -> list[Delayed]:
-    """Return the merged result of each pass. They make one graph, so the table is sent once."""
-    shared = _share(composer)
-    if not (isinstance(composer, ClosedForm) and composer._needs_corpus()):
-        return [_merged(_each(_partitions.read, shared, partitions))]
-    passes, counted = [], None
-    if composer._counts_corpus():
-        counted = _merged(_each(_partitions.count, shared, partitions))
-        passes.append(counted)
-    if composer._sums_corpus():
-        passes.append(_merged(_each(_partitions.summarise, shared, partitions, counted)))
-    return passes
-
-
-def _share(composer: Composer) -> Delayed:
+def _share(composer: Composer, **changes: object) -> Delayed:
     """Put a copy in the graph, once. Unlike scattered data, it outlives the workers holding it."""
     # With a name and no traversal, Dask neither hashes the table nor takes the dataclass apart.
-    return _delayed(composer._with(verbose=False), name=f"composer-{uuid4().hex}", traverse=False)
+    twin = _core.copy_of(composer, verbose=False, **changes)
+    return _delayed(twin, name=f"composer-{uuid4().hex}", traverse=False)
 
 
 def _each(

@@ -8,10 +8,10 @@ from uuid import uuid4
 
 from compose import __version__
 from compose._checks import import_extra, refuse
+from compose._core import UnstorableError, export_fit, fitted_with, state_of, to_json
 from compose._store import Arrays
 from compose._types import Floats
 from compose.composers import Composer
-from compose.composers._values import UnstorableError, encode
 from compose.exceptions import InputError
 
 __all__ = ["Encoder"]
@@ -39,7 +39,7 @@ class Encoder:
     def __init__(self, composer: Composer) -> None:
         if not isinstance(composer, Composer):
             refuse("composer", composer, "a Composer, such as Additive()")
-        self._composer = composer._ready()._with()
+        self._composer = state_of(composer).composer
         self.mteb_model_meta = _describe(self._composer)
 
     def encode(self, inputs: Iterable[Mapping[str, Any]], **context: Any) -> Floats:
@@ -106,7 +106,7 @@ def _describe(composer: Composer) -> Any:
         name=f"compose/{type(composer).__name__}",
         revision=_digest(composer) or uuid4().hex,
         n_parameters=len(composer.vectors_) * composer.vectors_.dim,
-        embed_dim=composer._width(None),
+        embed_dim=state_of(composer).width(),
         framework=["NumPy"],
         similarity_fn_name="cosine",
         use_instructions=False,
@@ -119,17 +119,18 @@ def _digest(composer: Composer) -> str | None:
     """Digest all that the vectors depend on, unless some of it is the user's code."""
     if not type(composer).__module__.startswith("compose."):
         return None
-    settings = composer._fitted_with | {"normalize": composer.normalize}
+    settings = fitted_with(composer) | {"normalize": composer.normalize}
+    fit = export_fit(state_of(composer).method)
     content = {
         "version": __version__,
         "table": composer.vectors_.fingerprint,
         "settings": {k: v for k, v in settings.items() if k not in _WITHOUT_EFFECT},
-        "stop_words": composer._stop_words_in_use(),
-        "learnt": composer._export(),
+        "stop_words": fit["stop_words"],
+        "learnt": fit["state"],
     }
     arrays: Arrays = {}
     try:
-        digest = hashlib.sha256(json.dumps(encode(content, arrays, loosely=True)).encode())
+        digest = hashlib.sha256(json.dumps(to_json(content, arrays, loosely=True)).encode())
     except UnstorableError:
         return None
     for array in arrays.values():

@@ -6,9 +6,9 @@ from typing import Any
 from sklearn.base import clone
 
 from compose._checks import brief, refuse
+from compose._core import NotFittedError, needs_fit
 from compose._types import Floats
 from compose.composers import Composer
-from compose.composers._unfitted import NotFittedError, needs_fit
 from compose.exceptions import InputError
 
 __all__ = ["Encoder"]

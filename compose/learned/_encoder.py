@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from compose._core import Part
 from compose._types import Offsets
-from compose.composers._part import Part
 from compose.learned._torch import Layers, Tensor, nn, torch
 from compose.text._input import Batch
 from compose.vectors._splitter import Splitter, Tokens

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from compose._checks import brief, check_count, check_flag, check_share
+from compose._core import Words
 from compose._types import Texts
-from compose.composers._corpus import Words
 from compose.exceptions import InputError
 from compose.learned._encoder import Encoder, layers_of
 from compose.learned._objective import Encode, Item, Lesson, Objective, check_aligned, refuse_y

@@ -1,7 +1,6 @@
 """The composer that trains an encoder for an objective."""
 
 import secrets
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -14,10 +13,20 @@ from sklearn.utils.metaestimators import available_if
 
 from compose import _checks
 from compose._checks import check_count, refuse
+from compose._core import (
+    Corpus,
+    Exported,
+    NoKnownWordError,
+    Pass,
+    Words,
+    compose_one,
+    each_text,
+    encode,
+    method_of,
+    state_of,
+)
 from compose._types import Floats, Texts
-from compose.composers._composer import Composer
-from compose.composers._corpus import Words, each_text
-from compose.composers._state import State
+from compose.composers import Composer
 from compose.exceptions import InputError, ParameterError
 from compose.learned import _lessons, _stored
 from compose.learned._averages import Average
@@ -28,7 +37,7 @@ from compose.learned._torch import torch
 from compose.learned._training import Settings, train
 from compose.text._input import Batch, Batches
 from compose.vectors import WordVectors
-from compose.vectors._splitter import Splitter, Tokens
+from compose.vectors._splitter import Tokens
 
 
 class _WithValidation(NamedTuple):
@@ -40,9 +49,17 @@ class _WithValidation(NamedTuple):
 
 
 def _classifies(composer: "Learned") -> bool:
-    model = vars(composer).get("_model", composer)
-    has_labels = isinstance(model.objective or composer._default_objective, Labels)
-    return has_labels and type(composer).compose is Learned.compose
+    method: Any = method_of(composer)
+    has_labels = isinstance(method.objective or method._default_objective, Labels)
+    return has_labels and not composer._compose_class.composes
+
+
+def _part(composer: "Learned", name: str) -> Any:
+    """Return the encoder or the objective."""
+    given = getattr(composer, name)
+    if not isinstance(given, Encoder if name == "encoder" else Objective) and given is not None:
+        refuse(name, given, f"one of compose.learned's {name}s, or None")
+    return given or getattr(composer._compose_class.method, f"_default_{name}")
 
 
 class Learned(Composer):
@@ -150,8 +167,9 @@ class Learned(Composer):
         -------
         ndarray of shape (n_texts, n_classes)
         """
-        vectors = self._ready()._with(normalize=False)._encode({"": X})[0]
-        weight, bias = (self._model.weights[f"objective.classes.{n}"] for n in ("weight", "bias"))
+        state = state_of(self).but(normalize=False)
+        vectors, model = encode(state, X), state.method._model
+        weight, bias = (model.weights[f"objective.classes.{n}"] for n in ("weight", "bias"))
         return np.asarray(softmax(vectors @ weight.T + bias, axis=1))
 
     @available_if(_classifies)  # type: ignore[untyped-decorator]
@@ -167,8 +185,8 @@ class Learned(Composer):
         -------
         ndarray of shape (n_texts,)
         """
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[likeliest])
+        fitted = state_of(self).composer
+        return np.asarray(fitted.classes_[fitted.predict_proba(X).argmax(axis=1)])
 
     @available_if(_classifies)  # type: ignore[untyped-decorator]
     def score(self, X: Texts, y: Any) -> float:
@@ -197,9 +215,10 @@ class Learned(Composer):
         -------
         WordVectors
         """
-        model, matrix = self._ready()._model, np.array(self.vectors_.matrix)
+        model = state_of(self).method._model
+        matrix = np.array(model.table.matrix)
         matrix[model.rows] += model.weights["changes.weight"][:-1]
-        parts = self.vectors_._parts._replace(matrix=matrix)
+        parts = model.table._parts._replace(matrix=matrix)
         is_for_averaging = parts.for_averaging or isinstance(model.encoder, Average)
         return WordVectors._of(parts._replace(for_averaging=is_for_averaging))
 
@@ -219,14 +238,50 @@ class Learned(Composer):
         super().set_params(**params)
         for key, value in nested.items():
             owner, _, name = key.partition("__")
-            part = self._part(owner)
+            part = _part(self, owner)
             if name not in part.get_params():
                 raise ParameterError(f"{part} has no parameter {name!r}.")
             setattr(self, owner, replace(part, **{name: value}))
         return self
 
-    def learn(self, corpus: Iterable[Words], y: Any) -> None:
-        """Train the model. See `Composer.learn`."""
+    def compose(self, words: Words) -> ArrayLike:
+        """Compose one text, for a subclass that builds on the result. See `Composer.compose`."""
+        return compose_one(state_of(self), words)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        if _classifies(self):
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
+
+    def _device(self) -> Any:
+        try:
+            return torch.empty(0, device=self.device).device
+        except (RuntimeError, AssertionError, TypeError) as error:
+            raise ParameterError(f"PyTorch cannot use device={self.device!r}: {error}") from None
+
+    def _configure(self) -> int:
+        self._encoder: Encoder = _part(self, "encoder")
+        self._encoder._check()
+        _part(self, "objective")._check()
+        for name, least in {"n_epochs": 0, "batch_size": 1, "patience": 1}.items():
+            check_count(name, getattr(self, name), least)
+        _checks.check_positive("learning_rate", self.learning_rate)
+        _checks.check_flag("tune_words", self.tune_words)
+        _checks.check_not_negative("word_decay", self.word_decay)
+        _checks.check_share("validation_fraction", self.validation_fraction)
+        _checks.check_seed(self.random_state)
+        if isinstance(self._encoder, Average) and not self.tune_words:
+            refuse("tune_words", False, "True for Average, which has nothing else to train")
+        return int(self._encoder._width(self.vectors_.dim))
+
+    def _passes(self) -> list[Pass]:
+        hint = " Pass y too: the labels or second texts that its objective needs."
+        return [Pass(self._train, hint=hint)]
+
+    def _train(self, corpus: Corpus) -> None:
+        y = corpus.y
         given = y if isinstance(y, _WithValidation) else None
         lesson = self._lesson(list(corpus), given.y if given else y)
         classes = _lessons.classes_of(lesson)
@@ -239,7 +294,7 @@ class Learned(Composer):
             _lessons.check_held_out(held_out, classes)
         else:
             lesson, held_out = _lessons.hold_out(lesson, self.validation_fraction, seed)
-        parts = self._encoder, self._part("objective"), self.vectors_, self.tune_words
+        parts = self._encoder, _part(self, "objective"), self.vectors_, self.tune_words
         model = _lessons.untrained(lesson, *parts, 0 if classes is None else len(classes))
         settings = Settings(*(getattr(self, name) for name in Settings._fields))
         items = [_lessons.items_of(each, model, classes) for each in (lesson, held_out)]
@@ -247,56 +302,6 @@ class Learned(Composer):
         self._model, (self.loss_curve_, self.validation_scores_) = model, curves
         if classes is not None:
             self.classes_ = classes
-
-    def compose(self, words: Words) -> ArrayLike:
-        """Compose one text, for a subclass that builds on the result. See `Composer.compose`."""
-        out = np.empty((1, self._encoder._width(self.vectors_.dim)), np.float32)
-        self._model.compose([words._batch], self._device(), out)
-        return np.asarray(out[0])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        if _classifies(self):
-            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
-        return tags
-
-    def _how_to_skip_fit(self) -> str:
-        return " Pass y too: the labels or second texts that its objective needs."
-
-    def _parameters_to_save(self) -> dict[str, Any]:
-        return super()._parameters_to_save() | {"device": str(self.device)}
-
-    def _part(self, name: str) -> Any:
-        """Return the encoder or the objective."""
-        given = getattr(self, name)
-        if not isinstance(given, Encoder if name == "encoder" else Objective) and given is not None:
-            refuse(name, given, f"one of compose.learned's {name}s, or None")
-        return given or getattr(self, f"_default_{name}")
-
-    def _device(self) -> Any:
-        try:
-            return torch.empty(0, device=self.device).device
-        except (RuntimeError, AssertionError, TypeError) as error:
-            raise ParameterError(f"PyTorch cannot use device={self.device!r}: {error}") from None
-
-    def _configure(self) -> None:
-        self._encoder: Encoder = self._part("encoder")
-        self._encoder._check()
-        self._part("objective")._check()
-        for name, least in {"n_epochs": 0, "batch_size": 1, "patience": 1}.items():
-            check_count(name, getattr(self, name), least)
-        _checks.check_positive("learning_rate", self.learning_rate)
-        _checks.check_flag("tune_words", self.tune_words)
-        _checks.check_not_negative("word_decay", self.word_decay)
-        _checks.check_share("validation_fraction", self.validation_fraction)
-        _checks.check_seed(self.random_state)
-        if isinstance(self._encoder, Average) and not self.tune_words:
-            refuse("tune_words", False, "True for Average, which has nothing else to train")
-
-    def _adopt(self, splitter: Splitter) -> None:
-        super()._adopt(splitter)
-        del self._fitted_with["device"]
 
     def _split(self, batch: Batch) -> Tokens:
         return self._encoder._split(self._splitter, batch)
@@ -306,39 +311,35 @@ class Learned(Composer):
         return [words for tokens in batches for words in each_text(tokens, self.vectors_)]
 
     def _lesson(self, texts: list[Words], y: Any) -> Lesson:
-        whole = self._part("objective")._read(texts, y, self._words_of, self._encoder)
+        whole = _part(self, "objective")._read(texts, y, self._words_of, self._encoder)
         if not (lesson := _lessons.usable(whole)).sides[0]:
-            raise InputError(
+            raise NoKnownWordError(
                 f"None of the {len(texts):,} texts or pairs has known words, so there is nothing "
                 "to learn or to check by. See coverage(texts), and check the table's language."
             )
         return lesson
 
-    def _compose_batch(self, tokens: Tokens, out: Floats) -> None:
-        if type(self).compose is not Learned.compose:
-            return super()._compose_batch(tokens, out)
+    def _pool(self, tokens: Tokens, out: Floats) -> None:
         texts = [words._batch for words in each_text(tokens, self.vectors_)]
-        return self._model.compose(texts, self._device(), out)
-
-    def _find_width(self, example: Words | None) -> int:
-        if type(self).compose is not Learned.compose:
-            return super()._find_width(example)
-        return self._encoder._width(self.vectors_.dim)
+        self._model.compose(texts, self._device(), out)
 
     def _export(self) -> dict[str, Any]:
+        if "_model" not in vars(self):  # A subclass's learn has taken the place of training.
+            return {}
         curves = {"losses": self.loss_curve_, "scores": self.validation_scores_}
         state = {name: np.array(curve, np.float64) for name, curve in curves.items()}
         return state | {"classes": getattr(self, "classes_", None)} | _stored.export(self._model)
 
-    def _import(self, state: State) -> None:
-        self._configure()
+    def _import(self, state: Exported) -> int:
+        width = self._configure()
         epochs, classes = range(self.n_epochs + 1), state.values.get("classes")
         self.loss_curve_ = state.array("losses", np.float64, epochs).tolist()
         self.validation_scores_ = state.array("scores", np.float64, epochs).tolist()
         if classes is not None:
             self.classes_ = np.asarray(classes)
-        parts = self._encoder, self._part("objective"), self.vectors_
+        parts = self._encoder, _part(self, "objective"), self.vectors_
         self._model = _stored.restore(state, *parts, 0 if classes is None else len(classes))
+        return width
 
 
 def _carried(y: Any, X_val: Texts | None, y_val: Any) -> Any:

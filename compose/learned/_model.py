@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from compose._forks import cached_property
 from compose._types import Floats, Ids
 from compose.learned._encoder import Encoded, Encoder, Example, Group, layers_of, rows_for
 from compose.learned._objective import Objective
@@ -97,9 +97,6 @@ class Model:
     @cached_property
     def _on_device(self) -> dict[Any, Layers]:
         return {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
 
 def _groups(lengths: list[int]) -> Iterator[list[int]]:

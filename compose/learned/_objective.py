@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from compose._checks import brief
+from compose._core import Part, Words
 from compose._types import Texts
-from compose.composers._corpus import Words
-from compose.composers._part import Part
 from compose.exceptions import InputError
 from compose.learned._encoder import Encoded, Encoder, Example
 from compose.learned._torch import Layers, Tensor

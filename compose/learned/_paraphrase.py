@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from compose._checks import check_positive
+from compose._core import Words
 from compose._types import Texts
-from compose.composers._corpus import Words
 from compose.exceptions import InputError
 from compose.learned._encoder import Encoder, layers_of
 from compose.learned._objective import Encode, Item, Lesson, Objective, check_aligned, refuse_y

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from compose.composers._state import State
+from compose._core import Exported
 from compose.learned._encoder import Encoder
 from compose.learned._model import Model
 from compose.learned._objective import Objective
@@ -18,7 +18,7 @@ def export(model: Model) -> dict[str, Any]:
 
 
 def restore(
-    state: State, encoder: Encoder, objective: Objective, table: WordVectors, n_classes: int
+    state: Exported, encoder: Encoder, objective: Objective, table: WordVectors, n_classes: int
 ) -> Model:
     """Undo `export`, and check each array against the layer that it is for."""
     rows = state.array("rows", np.int32, range(len(table) + 1))

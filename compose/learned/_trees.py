@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from compose._core import each_text
 from compose._types import Offsets
-from compose.composers._corpus import each_text
 from compose.exceptions import InputError
 from compose.learned._encoder import Encoder, Group, sum_runs
 from compose.learned._torch import Tensor

@@ -5,8 +5,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from compose._checks import check_choice, check_count
+from compose._core import Exported
 from compose._types import Doubles
-from compose.composers._state import State
 from compose.structured import _analysis as grammar
 from compose.structured import _examples
 from compose.structured._examples import Examples
@@ -70,21 +70,21 @@ class DisCoCat(Structured):
     min_count: int = 2
     min_phrases: int = 3
 
-    def _configure(self) -> None:
-        super()._configure()
+    def _configure(self) -> int:
+        dim = super()._configure()
         check_choice("verbs", self.verbs, get_args(Verbs))
         check_count("min_phrases", self.min_phrases, 1)
-        self._verbs = self.verbs
+        return dim**2 if self.verbs in _SQUARE else dim
 
     def _regresses(self) -> bool:
-        return self._verbs == "regression"
+        return self.verbs == "regression"
 
     def _train(self, census: Census) -> None:
         if self._regresses():
             settings = self._observe(census), self.alpha, self.min_phrases, self._splitter
             self._keep(_examples.fit_functions(*settings), _examples.fit_tensors(*settings))
             return
-        phrases = [] if self._verbs == "kronecker" else sorted(census.phrases)
+        phrases = [] if self.verbs == "kronecker" else sorted(census.phrases)
         parts = []
         for length in (3, 4):
             own = [phrase for phrase in phrases if len(phrase) == length]
@@ -100,7 +100,7 @@ class DisCoCat(Structured):
         dim, classes = self.vectors_.dim, np.array(work.analysis.classes)
         is_left = classes == grammar.OTHER if work.analysis.pieces else np.ones(len(classes), bool)
         flat, square = work.vectors[is_left].sum(axis=0), np.zeros(0)
-        if self._verbs in _SQUARE:
+        if self.verbs in _SQUARE:
             square = np.zeros((dim, dim))
         for piece in work.analysis.pieces:
             added = work.vectors[positions(piece)].sum(axis=0)
@@ -121,13 +121,13 @@ class DisCoCat(Structured):
     def _arguments(self, work: Work, construction: int, word: int) -> Doubles:
         """Return the sum of a word's arguments in the corpus, or else its own vector."""
         terms = self._functions.get(construction, work.words[word])
-        work.has_unseen |= terms is None and self._verbs != "kronecker"
+        work.has_unseen |= terms is None and self.verbs != "kronecker"
         summed = terms.values[:, 0] @ terms.nouns[0] if terms else work.vectors[word]
         return np.asarray(summed, np.float64)
 
     def _transitive(self, work: Work, verb: int, subject: Doubles, object_: Doubles) -> Doubles:
         terms = self._tensors.get(grammar.SUBJECT_VERB_OBJECT, work.words[verb])
-        work.has_unseen |= terms is None and self._verbs != "kronecker"
+        work.has_unseen |= terms is None and self.verbs != "kronecker"
         if self._regresses():
             if terms is None:
                 return np.asarray(subject + work.vectors[verb] + object_)
@@ -138,23 +138,24 @@ class DisCoCat(Structured):
         else:
             subjects = np.multiply(terms.nouns[0], terms.values, dtype=np.float64)
             objects = terms.nouns[1].astype(np.float64)
-        if self._verbs in ("relational", "kronecker"):
+        if self.verbs in ("relational", "kronecker"):
             return np.asarray((subjects * subject).T @ (objects * object_))
         of_subject = subject * ((objects @ object_) @ subjects)
         of_object = object_ * ((subjects @ subject) @ objects)
-        return np.asarray(_FROBENIUS[self._verbs](of_subject, of_object))
+        return np.asarray(_FROBENIUS[self.verbs](of_subject, of_object))
 
     def _export(self) -> dict[str, Any]:
         own = self._functions.export("functions") | self._tensors.export("tensors")
         return super()._export() | own
 
-    def _import(self, state: State) -> None:
-        super()._import(state)
+    def _import(self, state: Exported) -> int:
+        width = super()._import(state)
         one, two = (self.vectors_.dim, 2 * self.vectors_.dim) if self._regresses() else (1, 1)
         self._keep(
             Examples.restore(state, "functions", one, self._splitter),
             Examples.restore(state, "tensors", two, self._splitter),
         )
+        return width
 
 
 _FROBENIUS: dict[str, Any] = {

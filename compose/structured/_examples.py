@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from compose._core import Exported
 from compose._types import Doubles, Floats
-from compose.composers._state import State
 from compose.structured._analysis import N_CONSTRUCTIONS, SUBJECT_VERB_OBJECT
 from compose.structured._observed import Observed, dual_ridge
 from compose.structured._phrases import Phrase
@@ -46,7 +46,7 @@ class Examples:
         return cls([words[at] for at in used], table, np.asarray(values, np.float32), splitter)
 
     @classmethod
-    def restore(cls, state: State, name: str, width: int, splitter: Splitter) -> Self:
+    def restore(cls, state: Exported, name: str, width: int, splitter: Splitter) -> Self:
         """Undo `export`."""
         words = state.words(f"{name}_words")
         phrases = state.array(f"{name}_phrases", np.int32, ANY_LENGTH, 4)

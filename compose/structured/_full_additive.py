@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from compose._core import Exported
 from compose._types import Doubles
-from compose.composers._state import State
 from compose.structured._analysis import SUBJECT_VERB, SUBJECT_VERB_OBJECT, VERB_OBJECT
 from compose.structured._observed import solve
 from compose.structured._phrases import Census
@@ -71,9 +71,10 @@ class FullAdditive(Structured):
     def _export(self) -> dict[str, Any]:
         return super()._export() | {"changes": self._changes, "sizes": self._sizes}
 
-    def _import(self, state: State) -> None:
-        super()._import(state)
+    def _import(self, state: Exported) -> int:
+        width = super()._import(state)
         dim = self.vectors_.dim
         self._changes = state.array("changes", np.float32, _N_PAIRS, 2 * dim, dim)
         self._sizes = state.array("sizes", np.int64, _N_PAIRS)
         self.n_phrases_ = int(self._sizes.sum())
+        return width

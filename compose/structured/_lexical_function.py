@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from compose._checks import check_count
+from compose._core import Exported
 from compose._types import Doubles
-from compose.composers._state import State
 from compose.structured._analysis import SUBJECT_VERB, VERB_OBJECT
 from compose.structured._examples import Examples, apply_function, fit_functions
 from compose.structured._phrases import Census
@@ -41,9 +41,9 @@ class LexicalFunction(Structured):
 
     min_phrases: int = 3
 
-    def _configure(self) -> None:
-        super()._configure()
+    def _configure(self) -> int:
         check_count("min_phrases", self.min_phrases, 1)
+        return super()._configure()
 
     def _train(self, census: Census) -> None:
         seen = self._observe(census)
@@ -66,7 +66,8 @@ class LexicalFunction(Structured):
     def _export(self) -> dict[str, Any]:
         return super()._export() | self._functions.export("functions")
 
-    def _import(self, state: State) -> None:
-        super()._import(state)
+    def _import(self, state: Exported) -> int:
+        width = super()._import(state)
         self._functions = Examples.restore(state, "functions", self.vectors_.dim, self._splitter)
         self.n_phrases_ = len(self._functions)
+        return width

@@ -9,11 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from compose._checks import check_count, check_positive, warn
+from compose._core import (
+    Corpus,
+    Exported,
+    Pass,
+    Words,
+    compose_one,
+    each_text,
+    parameters_of,
+    several,
+    state_of,
+    summarise,
+)
 from compose._threads import one_blas_thread
 from compose._types import Doubles, Floats, Texts
 from compose.composers import Composer
-from compose.composers._corpus import Corpus, Words, each_text
-from compose.composers._state import State
 from compose.exceptions import SmallCorpusWarning
 from compose.structured import _analysis as grammar
 from compose.structured import _sentences
@@ -78,7 +88,7 @@ class Structured(Composer):
         -------
         ndarray of shape (width,)
         """
-        return self._compose_work(self._work(words))
+        return compose_one(state_of(self), words).astype(np.float64)
 
     def fallbacks(self, texts: str | Texts) -> Fallbacks:
         """Count the texts that lie outside the grammar, or have a word that was not learnt.
@@ -92,14 +102,13 @@ class Structured(Composer):
         -------
         Fallbacks
         """
-        self._ready()
-        refuse_one_tree(texts)
+        method: Any = state_of(self).method
         counts = np.zeros(len(Fallbacks._fields), np.int64)
-        for tokens in map(self._split, Batches([texts] if isinstance(texts, str) else texts)):
-            for words in each_text(tokens, self.vectors_):
+        for tokens in map(method._split, Batches(several(texts))):
+            for words in each_text(tokens, method.vectors_):
                 is_outside = has_unseen = False
                 if words:
-                    self._compose_work(work := self._work(words))
+                    method._compose_work(work := method._work(words))
                     is_outside, has_unseen = not work.analysis.is_whole, work.has_unseen
                 is_composed = bool(words) and not (is_outside or has_unseen)
                 counts += True, is_composed, not words, is_outside, has_unseen
@@ -123,40 +132,37 @@ class Structured(Composer):
         """Tell whether `_train` calls `_observe`."""
         return True
 
-    # The shared path.
+    # The hooks, and the steps that they share.
 
-    def _configure(self) -> None:
+    def _configure(self) -> int:
         check_positive("alpha", self.alpha)
         check_count("min_count", self.min_count, 1)
-
-    def _learns(self) -> bool:
-        return True
-
-    def _start(self, texts: Texts) -> Corpus:
-        refuse_one_tree(texts)
-        return super()._start(texts)
-
-    def _encode(self, arguments: dict[str, Texts], out: Floats | None = None) -> list[Floats]:
-        for texts in arguments.values():
-            refuse_one_tree(texts)
-        return super()._encode(arguments, out)
+        return self.vectors_.dim
 
     def _split(self, batch: Batch) -> Tokens:
-        return _sentences.split(self._splitter, batch, self._fitted_with["case"] != "exact")
+        refuse_one_tree(batch.source)
+        return _sentences.split(self._splitter, batch, self.case != "exact")
 
-    def _learn(self, corpus: Corpus, y: Any) -> None:
+    def _pool(self, tokens: Tokens, out: Floats) -> None:
+        for row, words in zip(out, each_text(tokens, self.vectors_), strict=True):
+            vector = self._compose_work(self._work(words)) if words else 0
+            with np.errstate(over="ignore"):
+                row[:] = vector
+
+    def _passes(self) -> list[Pass]:
+        return [Pass(self._learn, is_implicit=True)]
+
+    def _learn(self, corpus: Corpus) -> None:
         with TemporaryFile() as spool, one_blas_thread:
             census = Census(spool if self._regresses() else None)
             for tokens in corpus.batches():
                 census.add(tokens.notes or [])
-            corpus.require_words()
+            summarise(corpus).require_words()
             words, parsed = census.words, np.flatnonzero(census.classes.any(axis=1))
             self._lexicon = Lexicon([words[at] for at in parsed], census.classes[parsed])
             self._train(census)
         if shortfall := self._shortfall(census):
             warn(f"{type(self).__name__} {shortfall}", SmallCorpusWarning)
-        if type(self).learn is not Composer.learn:
-            self.learn(corpus, y)
 
     def _shortfall(self, census: Census) -> str | None:
         """Say why nothing was learnt from a corpus, if so."""
@@ -171,16 +177,12 @@ class Structured(Composer):
                 "tags such as NOUN, or none, and relations such as amod, nsubj and obj."
             )
         if self._regresses() and not vars(self)["n_phrases_"]:
-            names = " or ".join(name for name in self._fitted_with if name.startswith("min_"))
+            names = " or ".join(name for name in parameters_of(self) if name.startswith("min_"))
             return (
                 f"learnt from none of the {len(census.phrases):,} different phrases in these "
                 f"trees, so it only adds vectors. Fit it on more trees, or lower {names}."
             )
         return None
-
-    def _fit(self, corpus: Corpus, y: Any) -> None:
-        corpus.replay |= type(self).learn is not Composer.learn
-        super()._fit(corpus, y)
 
     def _observe(self, census: Census) -> Observed:
         vectors = _sentences.vectors_of(self._splitter, census.words)
@@ -189,13 +191,14 @@ class Structured(Composer):
     def _export(self) -> dict[str, Any]:
         return {"lexicon_words": self._lexicon.words, "lexicon_counts": self._lexicon.counts}
 
-    def _import(self, state: State) -> None:
-        self._configure()
+    def _import(self, state: Exported) -> int:
+        width = self._configure()
         words = state.words("lexicon_words")
         counts = state.array("lexicon_counts", np.int64, len(words), grammar.N_CLASSES)
         if (counts < 0).any():
             raise ValueError("lexicon_counts holds a negative count")
         self._lexicon = Lexicon(words, counts)
+        return width
 
     def _work(self, words: Words) -> Work:
         vectors = words.vectors.astype(np.float64)

@@ -27,6 +27,7 @@ class Batch:
     start: int
     texts: list[Text]
     all_strings: bool
+    source: object = None  # all that the user passed
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -42,6 +43,7 @@ class Batches:
     """
 
     def __init__(self, texts: Any) -> None:
+        self._source = texts
         if type(texts) is not list:
             texts = one_column(texts)
         self.n_texts = len(texts) if isinstance(texts, Sized) else None
@@ -62,7 +64,7 @@ class Batches:
                 size = sum(map(_size, texts))
             step = max(1, len(texts) * _BATCH_CHARACTERS // max(size, 1))
             for at in range(0, len(texts), step):
-                yield Batch(start + at, texts[at : at + step], all_strings)
+                yield Batch(start + at, texts[at : at + step], all_strings, self._source)
             start += len(texts)
             wanted = min(8 * wanted, step, _BATCH_TEXTS)
 

@@ -56,6 +56,15 @@ def probabilities(table: WordVectors, frequencies: Any) -> tuple[str, Probabilit
     return "file", _from_counts(table, read_counts(path))
 
 
+def is_file(frequencies: object) -> bool:
+    """Tell whether a source of frequencies is the path of a file."""
+    if isinstance(frequencies, str):
+        return not (
+            frequencies in ("auto", "corpus", "zipf") or frequencies.startswith("wordfreq:")
+        )
+    return isinstance(frequencies, os.PathLike)
+
+
 def in_frequency_order(table: WordVectors) -> bool:
     """Tell whether the commonest words come first.
 

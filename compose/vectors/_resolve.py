@@ -1,16 +1,16 @@
 """Turn a composer's `vectors` parameter into a table, so that equal parameters share one."""
 
 import os
-import threading
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from compose._checks import as_path, refuse
+from compose._forks import Lock
 from compose.text._compressed import split_member
 from compose.vectors import _gensim
 from compose.vectors._table import BUILT_IN, WordVectors, built_in
 
-_lock = threading.RLock()
+_lock = Lock()
 _by_file: WeakValueDictionary[tuple[object, ...], WordVectors] = WeakValueDictionary()
 _by_gensim: WeakKeyDictionary[Any, tuple[object, WordVectors]] = WeakKeyDictionary()
 # Cross-validation drops each clone before it fits the next, so the last file read is held on to.
@@ -21,7 +21,7 @@ def resolve(vectors: Any) -> WordVectors:
     """Return the table that `vectors` stands for."""
     if isinstance(vectors, WordVectors):
         return vectors
-    with _lock:
+    with _lock.held():
         if vectors is None or (isinstance(vectors, str) and vectors == BUILT_IN):
             return built_in()
         if isinstance(vectors, str | os.PathLike):

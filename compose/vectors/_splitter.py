@@ -11,12 +11,12 @@ from compose._checks import brief, check_choice, refuse
 from compose._types import Bytes, Flags, Floats, Ids, Offsets, Text
 from compose.exceptions import InputError
 from compose.text._input import Batch
-from compose.text._packed import Packed, decode, pack
+from compose.text._packed import Packed, decode, pack, unpack
 from compose.vectors import _scan, _unicode
-from compose.vectors._desk import LONGEST, Desk
 from compose.vectors._ngrams import Built, build
 from compose.vectors._table import WordVectors
 from compose.vectors._vocabulary import Vocabulary, in_nfc
+from compose.vectors._workspace import LONGEST, Workspace
 
 Tokenizer = Callable[[str], Iterable[str]]
 
@@ -114,24 +114,17 @@ class Splitter:
         )
         self._stop_words = Vocabulary(pack(_list_stop_words(stop_words)), pieces)
         self._is_compiled = table._parts.ngrams is None and not self._has_own_tokenizer
-        self._longest_at_desk = LONGEST if self._is_compiled and self._function is None else -1
-        self._idle_desks: list[Desk] = []
+        # The most characters that a workspace can split.
+        self.longest_at_once = LONGEST if self._is_compiled and self._function is None else -1
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_idle_desks": []}
+    @property
+    def stop_words(self) -> list[str]:
+        """The words that are dropped."""
+        return unpack(self._stop_words.words)
 
-    def desk_for(self, text: str) -> Desk | None:
-        """Lend a desk, if one can split this text."""
-        if len(text) > self._longest_at_desk:
-            return None
-        try:
-            return self._idle_desks.pop()
-        except IndexError:  # This is the first call, or other threads have them all.
-            return Desk(self._arguments)
-
-    def give_back(self, desk: Desk) -> None:
-        """Keep a desk for the next call."""
-        self._idle_desks.append(desk)
+    def workspace(self) -> Workspace:
+        """Set the splitting kernel up for one text at a time."""
+        return Workspace(self._arguments)
 
     def split(self, batch: Batch) -> Tokens:
         """Return the known words."""

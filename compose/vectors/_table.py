@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from compose._checks import as_path, check_choice
+from compose._forks import cached_property
 from compose._types import Doubles, Flags, Floats, PathLike
 from compose.exceptions import FormatError, UnknownWordError
 from compose.text._packed import pack, unpack

@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from compose._forks import cached_property
 from compose._types import Ids
 from compose.text._packed import Packed, pack, string_at, unpack
 from compose.vectors import _scan, _unicode

@@ -26,4 +26,4 @@ def test_a_method_that_learns_is_fitted_or_loaded(run, table, texts):
 def test_an_unknown_text_gets_one_warning(run):
     status, out, notes = run("explain", "w1", "zzz", *TABLE, "--method", "additive")
     assert (status, "unknown" in out) == (0, True)
-    assert (notes.count("Warning"), "the other text" in notes) == (1, True)
+    assert (notes.count("Warning"), "at argument OTHER:" in notes) == (1, True)

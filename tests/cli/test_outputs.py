@@ -145,7 +145,7 @@ def test_empty_texts_are_reported_once_by_line(run):
     _, _, notes = run("embed", "in.csv", "-o", "out.npy", *ADDITIVE)
     assert notes.count("Warning") == 1
     assert "7 of 18 texts of in.csv" in notes
-    assert "line 4, line 15, line 16, line 17, line 18, ... The table lacks 'zzz'" in notes
+    assert "at lines 4, 15, 16, 17, 18, ...: the table lacks 'zzz'" in notes
 
 
 def test_known_words_that_cancel_are_not_empty(run):

@@ -31,7 +31,7 @@ def test_empty_lines_keep_their_numbers_and_are_not_found(run, monkeypatch):
     Path("few.txt").write_text("\nw1\nzzz\nw2\tw3\x1b\nw1\n")
     _, out, notes = run("search", "w1", "few.txt", *ADDITIVE)
     assert [row[1:] for row in fields(out)] == [["2", "w1"], ["5", "w1"], ["4", r"w2\tw3\x1b"]]
-    assert "line 1, line 3" in notes
+    assert "at lines 1, 3:" in notes
 
 
 @pytest.mark.parametrize(

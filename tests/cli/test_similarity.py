@@ -40,5 +40,5 @@ def test_fitting_on_an_empty_file(run):
 def test_an_unknown_text_is_named(run):
     status, out, notes = run("similarity", "w1", "zzz", *COMMAND[3:], "--method", "additive")
     assert (status, out) == (0, "0.0000\n")
-    assert "text B. The table lacks 'zzz'" in notes
+    assert "at argument B: the table lacks 'zzz'" in notes
     assert "--set on_empty=ignore" in notes

@@ -3,6 +3,8 @@
 import copy
 import json
 import pickle
+import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -19,7 +21,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks, get_tags
 
 import compose
-from compose import Composer, _registry
+from compose import Composer, WordVectors, _registry
+from compose._core import Estimator, method_of
 from compose._registry import find
 from compose.composers._closed_form import ClosedForm
 from compose.exceptions import EmptyTextError, EmptyTextWarning, InputError
@@ -106,6 +109,20 @@ def labels(texts):
 def test_scikit_learns_own_checks(composer, check):
     plain = clone(composer).set_params(vectors=None)
     getattr(estimator_checks, f"check_{check}")(type(composer).__name__, plain)
+
+
+def test_a_subclass_can_use_any_private_name(composer, texts):
+    method, expected = type(composer), clone(composer).fit(texts)
+    taken = {*dir(method), *vars(method_of(expected)), "_ready", "_fill", "_encode", "_summands"}
+    ours = {name for name in taken - set(dir(Estimator)) if re.fullmatch("_[a-z][a-z_]*", name)}
+    helpers = dict.fromkeys(ours - {"_compose_class"}, "the user's own")
+    own = type("Own", (method,), helpers)(**composer.get_params(deep=False))
+    vars(own).update(helpers)
+    assert {"_width", "_pool", "_split", "_total"} <= helpers.keys()
+    assert_array_equal(own.fit_transform(texts), expected.transform(texts))
+    assert_array_equal(copy.deepcopy(own).encode(texts[0]), expected.encode(texts[0]))
+    assert_array_equal(own.explain(texts[0]).weights, expected.explain(texts[0]).weights)
+    assert vars(own).items() >= helpers.items()
 
 
 def test_works_unfitted_exactly_if_its_tags_say_so(composer, texts):
@@ -292,6 +309,69 @@ def test_concurrent_calls(composer, texts):
         results = list(pool.map(composer.transform, parts))
     for part, result in zip(parts, results, strict=True):
         assert_array_equal(result, composer.transform(part))
+
+
+@pytest.fixture
+def smaller(table):
+    """Other vectors for the same words, in another order. The table has fewer rows and columns."""
+    return WordVectors(table.words[149::-1], table.matrix[:150, :20], table.counts[:150])
+
+
+def interrupted(texts, action):
+    """Yield texts, and halfway through them wait for another thread to act."""
+    yield from texts[:60]
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(action).result()
+    yield from texts[60:]
+
+
+def test_a_call_keeps_the_fit_that_it_began_with(fitted, smaller, texts):
+    fitted.set_params(on_empty="ignore").set_output(transform="pandas")
+    old = fitted.transform(iter(texts))
+    new = clone(fitted).set_params(vectors=smaller).fit(texts).transform(texts)
+    given = interrupted(texts, lambda: fitted.set_params(vectors=smaller).fit(texts))
+    assert fitted.transform(given).equals(old)
+    assert fitted.transform(texts).equals(new)
+
+
+@pytest.mark.parametrize("name", ["fit", "fit_transform", "partial_fit"])
+def test_a_fit_under_way_does_not_show(fitted, texts, name):
+    old, seen = fitted.transform(texts), []
+    given = interrupted(texts[:90], lambda: seen.append(fitted.transform(texts)))
+    getattr(fitted, name, fitted.fit)(given)
+    assert_array_equal(seen, [old])
+
+
+def test_refitting_under_concurrent_calls(composer, table, smaller, texts):
+    composer.set_params(on_empty="ignore")
+    fits = [(table, texts), (smaller, texts[:90])]
+    calls = [
+        lambda each: each.transform(texts[:9]),
+        lambda each: each.encode(texts[0]),
+        lambda each: each.similarity(texts[:3], texts[3:6]),
+        lambda each: each.explain(texts[0]).weights,
+        lambda each: pickle.loads(pickle.dumps(each)).encode(texts[1]),
+    ]
+    twins = [clone(composer).set_params(vectors=vectors).fit(corpus) for vectors, corpus in fits]
+    right = [{call(twin).tobytes() for twin in twins} for call in calls]
+    composer.fit(texts)
+
+    def refit():
+        for vectors, corpus in fits[::-1] * 2:
+            composer.set_params(vectors=vectors).fit(corpus)
+
+    def results_of(call):
+        results = {call(composer).tobytes()}
+        while not refitting.done():
+            results.add(call(composer).tobytes())
+            time.sleep(0.002)  # A busy thread would starve the fit of the interpreter.
+        return results
+
+    with ThreadPoolExecutor(1 + len(calls)) as pool:
+        refitting = pool.submit(refit)
+        for results, allowed in zip(pool.map(results_of, calls), right, strict=True):
+            assert results <= allowed
+        refitting.result()
 
 
 def test_partial_fit_in_parts_equals_fit(composer, texts):

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from compose import ParagraphVectors
+from compose._core import method_of
 from compose.exceptions import EmptyTextError, EmptyTextWarning, InputError
 
 
@@ -35,7 +36,7 @@ def test_new_texts_fall_beside_their_topic(fitted, topics, half):
 
 @pytest.mark.parametrize("name", ["dm", "dbow"])
 def test_inference_agrees_with_gensims_own(fitted, topics, name):
-    model, tokens = fitted._models[name], topics[400].split()
+    model, tokens = method_of(fitted)._models[name], topics[400].split()
     ours, theirs = model.infer(tokens, 200), model._gensim.infer_vector(tokens, epochs=200)
     assert cosine(ours, theirs) > 0.9
 
@@ -79,4 +80,4 @@ def test_words_that_were_not_learnt(table, fitted):
 
 def test_it_learns_whole_words_with_any_window():
     model = ParagraphVectors(dim=4, window=2**31, random_state=None).fit(["the xylophonist"])
-    assert sorted(model._models["dm"].words) == ["the", "xylophonist"]
+    assert sorted(method_of(model)._models["dm"].words) == ["the", "xylophonist"]

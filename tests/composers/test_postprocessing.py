@@ -138,3 +138,14 @@ def test_rounding_noise_gets_no_axis(dtype):
     rows = np.random.default_rng(0).normal(size=(2000, 32))
     rows -= rows.mean(axis=1, keepdims=True)
     assert Whitening().fit_transform(rows.astype(dtype)).shape == (2000, 31)
+
+
+def test_a_call_keeps_the_fit_that_it_began_with(model, rows):
+    class Refitting:
+        def __array__(self, dtype=None, copy=None):
+            model.fit(rows[::-1, ::-1] + 1)
+            return rows
+
+    expected = model.fit(rows).transform(rows)
+    assert_array_equal(model.transform(Refitting()), expected)
+    assert not np.allclose(model.transform(rows), expected)

@@ -22,8 +22,8 @@ from sklearn.pipeline import make_pipeline
 
 import compose
 from compose import GEM, SIF, Additive, Composer, WordVectors, _registry
-from compose.composers._saving import STORE
-from compose.composers._values import decode, encode
+from compose._core import STORE, from_json, to_json
+from compose._core.storage import _pickling
 from compose.exceptions import FormatError, InputError, MissingFileError, ParameterError
 from tests.stored.write import Keeper, every_type
 
@@ -310,6 +310,18 @@ def test_what_is_no_saved_composer(table, folder):
             call(None)
 
 
+def test_a_pickle_holds_the_exported_state_and_no_private_name(table, texts, monkeypatch):
+    sif = SIF(table).fit(texts)
+    stored = pickle.dumps(sif)
+    assert b"word_weights" in stored
+    assert not re.search(rb"compose._core|Moment|Splitter|_total", stored)
+    with monkeypatch.context() as patch:
+        patch.setattr(_pickling, "STORE", STORE._replace(version=98))
+        stored = pickle.dumps(sif)
+    with pytest.raises(FormatError, match=r"version 98.*Upgrade"):
+        pickle.loads(stored)
+
+
 def test_a_newer_format_is_refused(table, folder):
     Additive(table).save(folder)
     rewrite(folder, lambda _, settings: settings["table"].update(version=99))
@@ -383,5 +395,5 @@ ATOMS = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st
     ).filter(lambda value: repr(value).count("nan") < 2)
 )
 def test_values_pass_through_strict_json(value):
-    text = json.dumps(encode(value, {}), allow_nan=False)
-    assert repr(decode(json.loads(text), {})) == repr(value)
+    text = json.dumps(to_json(value, {}), allow_nan=False)
+    assert repr(from_json(json.loads(text), {})) == repr(value)

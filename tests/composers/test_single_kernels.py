@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from compose import SIF, Additive, WordVectors
-from compose.composers._weighted_sum import weighted_sum
+from compose._core import weighted_sum
 from compose.exceptions import EmptyTextError, EmptyTextWarning, InputError
-from compose.vectors._desk import LONGEST
+from compose.vectors._workspace import LONGEST
 from tests import twins
 
 WORDS = ["a", "B", "é", "longerthanachunk", "東京", "a_b", "\U0001d15e", "ﷺ"]

@@ -1,3 +1,10 @@
+import copy
+import gc
+import threading
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -166,3 +173,64 @@ def test_names_can_be_asked_of_a_method_that_needs_several_words():
             return words.vectors[[0, 1]].ravel()
 
     assert Pair(TABLE).get_feature_names_out().tolist() == ["pair0", "pair1", "pair2", "pair3"]
+
+
+def test_a_method_can_learn_from_some_of_the_texts(table, texts):
+    class FromLong(SIF):
+        def learn(self, corpus, y):
+            super().learn([words for words in corpus if len(words) > 5], y)
+
+    long = [text for text in texts if len(text.split()) > 5]
+    fitted, expected = FromLong(table, frequencies="corpus"), SIF(table, frequencies="corpus")
+    assert_allclose(fitted.fit(texts).encode(texts), expected.fit(long).encode(texts), atol=1e-6)
+    assert fitted.n_texts_ == len(texts)
+
+
+def test_what_a_user_sets_after_the_fit_takes_effect(table, texts):
+    sif, scaled = SIF(table).fit(texts), Scaled(TABLE).fit([])
+    assert sif.encode("w1")[0] != 0
+    assert scaled.encode("tea").tolist() == [1, 2]
+    sif.components_ = np.eye(1, table.dim, dtype=np.float32)
+    assert sif.encode("w1")[0] == sif.transform(["w1"])[0, 0] == 0
+    assert scaled.set_params(factor=3).encode("tea").tolist() == [3, 6]
+
+
+def test_a_cached_property_is_made_once_for_each_fit():
+    made = []
+
+    class Cached(Composer):
+        @cached_property
+        def _peak(self):
+            made.append(self.vectors_.matrix.max())
+            return made[-1]
+
+        def compose(self, words):
+            return words.vectors[0] / self._peak
+
+    cached = Cached(TABLE).fit(["tea"])
+    cached.set_params(vectors=WordVectors(["tea"], [[1, 4]])).fit(["tea"])
+    assert [cached.encode("tea").tolist() for _ in range(9)] == [[0.25, 1]] * 9
+    assert cached.transform(["tea"] * 9).tolist() == [[0.25, 1]] * 9
+    assert made == [3, 4]
+
+
+def test_a_subclass_can_be_a_dataclass_and_edit_its_pickle():
+    @dataclass(kw_only=True)
+    class Locked(Scaled):
+        def __post_init__(self):
+            self._lock = threading.Lock()
+
+        def __getstate__(self):
+            return {**super().__getstate__(), "_lock": None}
+
+    for locked in (Locked(TABLE, factor=2), Locked(TABLE, factor=2).fit(["tea"])):
+        assert copy.deepcopy(locked).encode("tea").tolist() == [2, 4]
+
+
+def test_a_composer_that_is_dropped_frees_its_table():
+    table = WordVectors(["tea"], [[1, 4]])
+    composers, reference = [Scaled(table), Additive(table).fit([])], weakref.ref(table)
+    assert all(each.encode("tea").any() and each.transform(["tea"]).any() for each in composers)
+    del composers, table
+    gc.collect()
+    assert reference() is None

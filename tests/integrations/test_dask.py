@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 
 import compose
 from compose import GEM, SIF, Additive, Composer, Multiplicative, WordVectors
+from compose._core import method_of
 from compose.exceptions import (
     ComposeWarning,
     EmptyTextError,
@@ -146,7 +147,7 @@ def test_fits_repeat_bit_for_bit_and_merge_few_parts_at_once(table, texts, bag, 
     monkeypatch.setattr(_partitions, "merge", lambda *p: sizes.append(len(p)) or merge(*p))
     with require_module("dask").config.set(scheduler="sync"):
         here = fit(GEM(table), parts)
-    assert_array_equal(on_cluster._total.matrix, here._total.matrix)
+    assert_array_equal(method_of(on_cluster)._total.matrix, method_of(here)._total.matrix)
     assert sorted(sizes) == [3, 4, 8, 8]
 
 
@@ -287,7 +288,7 @@ def test_killed_worker_changes_nothing(during, table, texts, bag, client, tmp_pa
     assert successor != killed
     with require_module("dask").config.set(scheduler="sync"):
         undisturbed = fit(SIF(table, frequencies="corpus"), parts)
-    assert_array_equal(sif._total.matrix, undisturbed._total.matrix)
+    assert_array_equal(method_of(sif)._total.matrix, method_of(undisturbed)._total.matrix)
     assert_array_equal(vectors, undisturbed.transform(whole))
 
 

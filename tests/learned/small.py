@@ -2,6 +2,7 @@
 
 import compose
 from compose import learned
+from compose.learned._learned import _part
 
 ENCODERS = {
     "average": learned.Average(),
@@ -41,7 +42,7 @@ def small(name, table):
 
 def targets(composer, texts):
     """Make up what the composer's objective needs."""
-    labels, objective = [at % 2 for at in range(len(texts))], composer._part("objective")
+    labels, objective = [at % 2 for at in range(len(texts))], _part(composer, "objective")
     if isinstance(objective, learned.Labels):
         return labels
     others = texts[::-1]

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from compose import Additive, WordVectors, learned
+from compose._core import method_of
 from compose.exceptions import InputError
 from compose.learned import Learned
 from compose.learned._encoder import Group
@@ -103,9 +104,9 @@ def test_padding_and_company_change_nothing(table, texts, name):
 @pytest.mark.parametrize("name", ["lstm-attention", "gru-attention", "self-attentive"])
 def test_attention_sums_to_one_over_real_tokens(table, texts, name, torch):
     composer = fit(table, ENCODERS[name], texts[:30])
-    layers = composer._model.trained(torch.device("cpu")).encoder
+    layers = method_of(composer)._model.trained(torch.device("cpu")).encoder
     words = composer._words_of(["w1", "w2 w3 w4 w5", "w6 w7"])
-    examples = [composer._model.example(each._batch) for each in words]
+    examples = [method_of(composer)._model.example(each._batch) for each in words]
     group = Group(examples, torch.tensor(table.matrix[1:8]))
     weights = attention(layers, *composer.encoder._states(layers, group)).detach().numpy()
     for heads, length in zip(weights, [1, 4, 2], strict=True):
@@ -135,4 +136,4 @@ def test_a_trained_average_runs_on_the_compiled_path(table, texts):
     assert_allclose(Additive(trained).transform(texts), composer.transform(texts), atol=1e-6)
     used = sorted({int(word[1:]) for text in texts[:10] for word in text.split()})
     assert np.flatnonzero((trained.matrix != table.matrix).any(axis=1)).tolist() == used
-    assert composer._model.weights["changes.weight"].shape == (len(used) + 1, table.dim)
+    assert method_of(composer)._model.weights["changes.weight"].shape == (len(used) + 1, table.dim)

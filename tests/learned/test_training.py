@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 
 import compose
 from compose import Additive, _registry, learned
+from compose._core import method_of
 from compose.evaluation import evaluate, labels_task
 from compose.exceptions import DivergenceError, InputError, ParameterError
 from compose.learned import Inference, Learned, Paraphrase, _training
@@ -157,7 +158,11 @@ def test_the_paraphrase_loss(table, texts):
 def test_the_inference_loss(table, texts):
     y = pd.DataFrame({"hypothesis": texts[9:18], "label": [0, 1, 2] * 3})
     start, loss = first_loss(Learned(table, objective=Inference(dim=4)), texts[:9], y)
-    u, v, weights = start.transform(texts[:9]), start.transform(texts[9:18]), start._model.weights
+    u, v, weights = (
+        start.transform(texts[:9]),
+        start.transform(texts[9:18]),
+        method_of(start)._model.weights,
+    )
     state = np.hstack([u, v, abs(u - v), u * v])
     for layer in ("hidden.0", "hidden.1", "classes"):
         state = state @ weights[f"objective.{layer}.weight"].T + weights[f"objective.{layer}.bias"]

@@ -3,10 +3,12 @@
 import numpy as np
 from scipy.special import expit, softmax
 
+from compose._core import method_of
+
 
 class Weights:
     def __init__(self, composer):
-        self._model = composer._model
+        self._model = method_of(composer)._model
 
     def __getitem__(self, name):
         return self._model.weights[f"encoder.{name}"].astype(float)

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import compose
 from compose import GEM, SIF, Additive, Composer, Multiplicative, WordVectors
-from compose.composers._saving import STORE as COMPOSERS
+from compose._core import STORE as COMPOSERS
 from compose.pooling import PooledEncoder
 from compose.structured import DisCoCat, FullAdditive, LexicalFunction, Tree
 from compose.vectors._formats._folder import STORE as TABLES

@@ -1,61 +1,41 @@
 """Work out the part that each word plays."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from compose._core._corpus import Words
+from compose._core._empty_texts import EmptyTexts
+from compose._core._running import encode
+from compose._core._state import State
+from compose._core._weighting import Summands
+from compose._core.explaining._explanation import Explanation
 from compose._types import Doubles, Floats, Offsets, Text
-from compose.composers._corpus import Words
-from compose.composers._explanation import Explanation
+from compose.exceptions import InputError
 from compose.text._input import Batch, Batches
 from compose.vectors._scan import DROPPED
 from compose.vectors._splitter import Tokens
-
-if TYPE_CHECKING:
-    from compose.composers._composer import Composer
-
-
-class Summands(NamedTuple):
-    """One text as a weighted sum, by known token. Its vector points along the sum of `vectors`."""
-
-    weights: Doubles
-    vectors: Doubles
-    terms: Mapping[str, Doubles] = {}
-
-    @classmethod
-    def of(cls, words: Words, weights: Any, removed: Floats | None, **terms: Doubles) -> Summands:
-        """Weight some words, and remove directions from each, as from their sum."""
-        weights = np.asarray(weights, np.float64)
-        vectors = words.vectors * weights[:, np.newaxis]
-        if removed is not None:
-            vectors -= vectors @ removed.T @ removed
-        return cls(weights, vectors, terms)
 
 
 class _Reading:
     """A text's words, its known tokens, and for each of those the word that it is part of."""
 
-    def __init__(self, composer: Composer, text: Text) -> None:
-        trace = composer._splitter.trace(next(iter(Batches([text]))))
+    def __init__(self, state: State, text: Text) -> None:
+        trace = state.splitter.trace(next(iter(Batches([text]))))
         starts, is_known = ~trace.continues, trace.ids >= 0
         numbers, ids = starts.cumsum() - 1, trace.ids[is_known]
-        self.composer, self.words = composer, trace.words(starts)
+        self.state, self.words = state, trace.words(starts)
         self.owners: Offsets = numbers[is_known]
         self.tokens = Tokens(0, ids, np.array([0, len(ids)]), trace.built)
         self.n_pieces = np.bincount(self.owners, minlength=len(self.words))
         status = np.full(len(self.words), "unknown")
         status[numbers[trace.ids == DROPPED]] = "dropped"
         status[self.owners] = "known"
-        status[self.n_pieces > 1] = status[self.owners[ids >= len(composer.vectors_)]] = "built"
+        status[self.n_pieces > 1] = status[self.owners[ids >= len(state.table)]] = "built"
         self.status: list[str] = status.tolist()
         self.pieces: list[list[str]] = [[] for _ in self.words]
-        for word, piece in zip(
-            self.owners, Words(composer.vectors_, self.tokens).tokens, strict=True
-        ):
+        for word, piece in zip(self.owners, Words(state.table, self.tokens).tokens, strict=True):
             self.pieces[word].append(piece)
 
     def summed(self, values: Doubles) -> Doubles:
@@ -70,31 +50,37 @@ class _Reading:
 
     def without(self, word: int) -> Doubles:
         """Return the unit vector of the text without one of its words."""
-        composer, ids = self.composer, self.tokens.ids[self.owners != word]
+        state, ids = self.state, self.tokens.ids[self.owners != word]
         tokens = replace(self.tokens, ids=ids, offsets=np.array([0, len(ids)]))
-        if composer._reads_texts():
+        if state.reads_texts:
             rest = [each for at, each in enumerate(self.words) if at != word]
-            tokens = composer._split(Batch(0, [rest], all_strings=False))
-        out = np.empty((1, composer._width(None)), np.float32)
-        composer._compose_batch(tokens, out)
+            tokens = state.method._split(Batch(0, [rest], all_strings=False))
+        out = np.empty((1, state.width()), np.float32)
+        state.pool(tokens, out)
         return _unit(out[0])
 
 
-def explain(composer: Composer, texts: list[Text], vectors: Floats) -> Explanation:
-    """Explain the vector of one text, or the cosine of two, for a composer that is ready."""
-    readings = [_Reading(composer, text) for text in texts]
+def explain(
+    state: State, text: Text, other: Text | None, empty: EmptyTexts | None = None
+) -> Explanation:
+    """Explain the vector of one text, or the cosine of two. `empty` is as for `encode`."""
+    texts = [text] if other is None else [text, other]
+    if any(hasattr(each, "iloc") for each in texts):
+        raise InputError("explain takes one text, or two, and not a column. Pick one by iloc.")
+    vectors = encode(state, texts, empty=empty)
+    readings = [_Reading(state, text) for text in texts]
     # Each text is measured against the other, or against itself.
     units = [_unit(vector) for vector in vectors]
-    summands = [each for reading in readings if (each := composer._summands(reading.tokens))]
-    if summands:
+    if (weighting := state.weighting) is not None:
+        summands = [weighting(Words(state.table, reading.tokens)) for reading in readings]
         sides = list(_taken_apart(readings, summands, units))
     else:
         sides = list(map(_left_out, readings, units, units[::-1]))
     if len(sides) == 1:
         return replace(sides[0], contributions=None)
     similarity = float(np.clip(units[0] @ units[1], -1, 1))
-    other = replace(sides[1], similarity=similarity, contributions=None)
-    return replace(sides[0], other=other, similarity=similarity)
+    second = replace(sides[1], similarity=similarity, contributions=None)
+    return replace(sides[0], other=second, similarity=similarity)
 
 
 def _taken_apart(
@@ -122,7 +108,7 @@ def _taken_apart(
 def _left_out(reading: _Reading, unit: Doubles, target: Doubles) -> Explanation:
     effects, whole = np.zeros(len(reading.words)), unit @ target
     for word in range(len(effects)):
-        if reading.n_pieces[word] or reading.composer._reads_texts():
+        if reading.n_pieces[word] or reading.state.reads_texts:
             effects[word] = whole - reading.without(word) @ target
     return Explanation(
         kind="leave-one-out",

@@ -1,18 +1,31 @@
 """Parameters as dataclass fields, under scikit-learn's rules for estimators."""
 
 import inspect
-from collections.abc import Iterator, Mapping, Sized
-from contextlib import contextmanager
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field, fields
-from typing import Any, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
+if TYPE_CHECKING:
+    from compose.composers import Composer
+
+T = TypeVar("T")
+
 _LONGEST_SHOWN = 10
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False)
+class ComposerClass(NamedTuple):
+    """What is noticed of a composer's class when it is made."""
+
+    method: type["Composer"]  # the library's own class that it is, or is built on
+    composes: bool  # whether it overrides that one's `compose`
+    learns: bool  # likewise for `learn`
+    splits: bool  # whether the method needs more of a text than its row ids
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A transformer of texts, each of whose subclasses is a dataclass with a `vectors` field."""
 
@@ -47,43 +60,36 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> Self:
         # scikit-learn would make a deep copy of a gensim model.
-        twin: Self = BaseEstimator.__sklearn_clone__(self._with(vectors=None))
+        twin: Self = BaseEstimator.__sklearn_clone__(copy_of(self, vectors=None))
         twin.vectors = self.vectors
         return twin
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         long = {
             name: _Abbreviated(value)
-            for name, value in self._parameters().items()
+            for name, value in parameters_of(self).items()
             if _is_long(value) and name != "vectors"
         }
-        twin = self._with(**long)
+        twin = copy_of(self, **long)
         return str(BaseEstimator.__repr__(twin, N_CHAR_MAX))
 
-    def _parameters(self) -> dict[str, Any]:
-        """Return what ``get_params(deep=False)`` does, without inspecting a signature."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def _changed_since(self, before: Mapping[str, Any]) -> list[str]:
-        """Name the attributes that now have another value."""
-        now = vars(self)
-        return [name for name, value in before.items() if not _same(now.get(name), value)]
+def parameters_of(estimator: Estimator) -> dict[str, Any]:
+    """Return what ``get_params(deep=False)`` does, without inspecting a signature."""
+    return {field.name: getattr(estimator, field.name) for field in fields(estimator)}
 
-    def _with(self, **changes: Any) -> Self:
-        """Return a shallow copy with some attributes changed."""
-        twin = object.__new__(type(self))
-        twin.__dict__ = {**vars(self), **changes}
-        return twin
 
-    @contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
-        """Put every attribute back if the block fails."""
-        before = dict(vars(self))
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
+def changed_since(estimator: Estimator, before: Mapping[str, Any]) -> list[str]:
+    """Name the attributes that now have another value."""
+    now = vars(estimator)
+    return [name for name, value in before.items() if not _same(now.get(name), value)]
+
+
+def copy_of(estimator: T, /, **changes: Any) -> T:
+    """Return a shallow copy, taken in one step, with some attributes changed."""
+    twin = object.__new__(type(estimator))
+    twin.__dict__ = vars(estimator) | changes
+    return twin
 
 
 class _Abbreviated:

@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 import inspect
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from compose._atomic import check_replaceable
+from compose._checks import as_path
+from compose._core._estimator import changed_since, copy_of, parameters_of
+from compose._core._state import (
+    FIT,
+    State,
+    changed_since_fit,
+    check_per_call,
+    is_cached,
+    kept_state,
+    learnt,
+)
+from compose._core.storage import _saved_table, _saved_tokenizer
+from compose._core.storage._fit import STORE, export_fit, import_fit
+from compose._core.storage._values import UnstorableError, to_json
 from compose._registry import name_of
-from compose._store import Arrays, Store
-from compose.composers import _saved_table, _saved_tokenizer, _unfitted
-from compose.composers._values import UnstorableError, encode
+from compose._store import Arrays
 from compose.exceptions import InputError, ParameterError
+from compose.vectors import WordVectors
+from compose.vectors._frequencies import is_file
 from compose.vectors._resolve import resolve
+from compose.vectors._word_lists import read_counts
 
 if TYPE_CHECKING:
-    from compose.composers._composer import Composer
+    from compose.composers import Composer
 
-STORE = Store("composer", version=1)
 OUTPUT_CONFIG = "_sklearn_output_config"  # where scikit-learn's set_output keeps its choice
 
 _STORABLE = "NumPy arrays, numbers, strings, None, and plain lists, tuples, sets and dicts of those"
@@ -28,23 +41,26 @@ def save(composer: Composer, folder: Path, include_vectors: bool) -> None:
     """Do the work of `Composer.save`."""
     method = name_of(type(composer))
     check_replaceable(folder, STORE.marker)
-    composer._check_call_parameters()
-    is_fitted, tokenizer = composer.__sklearn_is_fitted__(), composer.tokenizer
-    if is_fitted and (changed := composer._changed_since(composer._fitted_with)):
+    state, composer = kept_state(composer), copy_of(composer)
+    check_per_call(composer)
+    is_fitted, tokenizer = FIT in vars(composer), composer.tokenizer
+    if is_fitted and (changed := changed_since_fit(composer)):
         raise ParameterError(
             f"{changed[0]} has changed since this {type(composer).__name__} was fitted, so what it "
             "learnt no longer matches its parameters. Set it back, or fit again, before saving."
         )
-    ready = composer if is_fitted else _unfitted.kept_stand_in(composer)
-    table = resolve(composer.vectors) if ready is None else ready.vectors_
+    state = State(composer) if is_fitted else state
+    table = resolve(composer.vectors) if state is None else state.table
+    fit = export_fit(state.method) if state and is_fitted else None
+    restored = {FIT, *learnt(_reopened(composer, table, fit))} if fit else set()
     arrays: Arrays = {}
     settings = {
         "method": method,
         "parameters": _parameters(composer, arrays),
         "tokenizer": _saved_tokenizer.describe(tokenizer) if callable(tokenizer) else None,
         "output": vars(composer).get(OUTPUT_CONFIG, {}).get("transform"),
-        "fit": _fit(composer, arrays) if is_fitted else None,
-        "attributes": _attributes(composer, arrays),
+        "fit": fit and fit | {"state": {k: to_json(v, arrays) for k, v in fit["state"].items()}},
+        "attributes": _attributes(composer, restored, arrays),
     }
     table_arrays, settings["table"] = _saved_table.describe(table, include_vectors)
     STORE.write(folder, arrays | table_arrays, settings)
@@ -52,14 +68,19 @@ def save(composer: Composer, folder: Path, include_vectors: bool) -> None:
 
 def _parameters(composer: Composer, arrays: Arrays) -> dict[str, Any]:
     """Store all but the table, a callable tokenizer, and a default that is code."""
-    method, stored = type(composer), {}
-    declared = inspect.signature(method).parameters
-    own = next(base for base in method.__mro__ if base.__module__.startswith("compose."))
-    for name, value in composer._parameters_to_save().items():
+    stored, parameters = {}, composer.get_params(deep=False)
+    declared = inspect.signature(type(composer)).parameters
+    ours = composer._compose_class.method.__dataclass_fields__
+    # A fit has turned a file into weights. Before that, a loaded composer would need its content.
+    if "frequencies" in ours and FIT not in vars(composer) and is_file(parameters["frequencies"]):
+        parameters["frequencies"] = read_counts(as_path("frequencies", parameters["frequencies"]))
+    if "device" in ours:
+        parameters["device"] = str(parameters["device"])
+    for name, value in parameters.items():
         if name == "vectors" or (name == "tokenizer" and callable(value)):
             continue
         try:
-            stored[name] = encode(value, arrays, loosely=name in vars(own)["__dataclass_fields__"])
+            stored[name] = to_json(value, arrays, loosely=name in ours)
         except (UnstorableError, RecursionError) as error:
             if value is not declared[name].default:
                 raise ParameterError(
@@ -68,34 +89,19 @@ def _parameters(composer: Composer, arrays: Arrays) -> dict[str, Any]:
     return stored
 
 
-def _fit(composer: Composer, arrays: Arrays) -> dict[str, Any]:
-    _reopened(composer)  # What would not load is refused now.
-    return {
-        "n_texts": int(composer.n_texts_),
-        "width": composer._known_width,
-        "stop_words": composer._stop_words_in_use(),
-        "state": {
-            name: encode(value, arrays)
-            for name, value in composer._export().items()
-            if value is not None
-        },
-    }
-
-
-def _attributes(composer: Composer, arrays: Arrays) -> dict[str, Any]:
+def _attributes(composer: Composer, restored: set[str], arrays: Arrays) -> dict[str, Any]:
     """Store what a user's code has set, unless the constructor or loading brings it back."""
     method, parameters = type(composer), composer.get_params(deep=False)
-    known = {*parameters, OUTPUT_CONFIG}
-    if composer.__sklearn_is_fitted__():
-        known |= set(vars(_reopened(composer)))
     fresh = vars(method(**parameters))
-    known |= set(fresh) - set(composer._changed_since(fresh))
+    known = {*parameters, *restored, OUTPUT_CONFIG} | set(fresh) - set(
+        changed_since(composer, fresh)
+    )
     stored = {}
     for name, value in vars(composer).items():
-        if name in known or isinstance(getattr(method, name, None), cached_property):
+        if name in known or is_cached(composer, name):
             continue
         try:
-            stored[name] = encode(value, arrays)
+            stored[name] = to_json(value, arrays)
         except (UnstorableError, RecursionError) as error:
             raise InputError(
                 f"{method.__name__}.{name} {_cause(error)}. Keep what is learnt in {_STORABLE}, "
@@ -104,19 +110,15 @@ def _attributes(composer: Composer, arrays: Arrays) -> dict[str, Any]:
     return stored
 
 
-def _reopened(composer: Composer) -> Composer:
-    """Return a copy with only the parameters, and the fitted state that the library knows."""
-    twin = object.__new__(type(composer))
-    twin.__dict__ = composer.get_params(deep=False)
+def _reopened(composer: Composer, table: WordVectors, fit: dict[str, Any]) -> Composer:
+    """Return the fit as it would be loaded. What would not load is refused now."""
     try:
-        twin._resume(composer._splitter, composer.n_texts_, composer._known_width)
-        twin._import(twin._state_of(composer._export()))
+        return import_fit(composer, parameters_of(composer), table, fit)
     except ValueError as error:
         raise InputError(
             f"This {type(composer).__name__} cannot be saved: {error}. Fit it again, and keep what "
             "you derive from its fitted attributes under other names."
         ) from None
-    return twin
 
 
 def _cause(error: Exception) -> str:

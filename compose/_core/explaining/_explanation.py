@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from compose._checks import import_extra
+from compose._core.explaining import _plot, _text
 from compose._types import Doubles
-from compose.composers import _explanation_plot, _explanation_text
 
 _MOST_PIECES = 4
 
@@ -95,13 +95,13 @@ class Explanation:
         -------
         matplotlib.axes.Axes
         """
-        return _explanation_plot.plot(self, ax)
+        return _plot.plot(self, ax)
 
     def __repr__(self) -> str:
-        return _explanation_text.as_text(self)
+        return _text.as_text(self)
 
     def _repr_html_(self) -> str:
-        return _explanation_text.as_html(self)
+        return _text.as_html(self)
 
     def _sides(self) -> list["Explanation"]:
         return [self] if self.other is None else [self, self.other]

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from compose._core.storage._part import Part, find_part
 from compose._store import Arrays
-from compose.composers._part import Part, find_part
 from compose.vectors._word_lists import is_mapping
 
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
@@ -27,7 +27,7 @@ class UnstorableError(Exception):
     """A value has no form in JSON and arrays. The message names its type."""
 
 
-def encode(value: Any, arrays: Arrays, *, loosely: bool = False) -> Any:
+def to_json(value: Any, arrays: Arrays, *, loosely: bool = False) -> Any:
     """Return a value as JSON, and add any arrays in it to `arrays`.
 
     A subclass may behave otherwise than its base, as a defaultdict does, so it is refused. With
@@ -35,7 +35,7 @@ def encode(value: Any, arrays: Arrays, *, loosely: bool = False) -> Any:
     """
 
     def each(items: Iterable[Any]) -> list[Any]:
-        return [encode(item, arrays, loosely=loosely) for item in items]
+        return [to_json(item, arrays, loosely=loosely) for item in items]
 
     kind = type(value)
     if value is None or kind in (bool, int, str):
@@ -64,20 +64,20 @@ def encode(value: Any, arrays: Arrays, *, loosely: bool = False) -> Any:
         keys, values, name = each([value.index.tolist(), value.to_numpy(), value.name])
         return {"type": "series", "keys": keys, "values": values, "name": name}
     if isinstance(value, Part) and kind.__module__.startswith("compose."):
-        settings = encode(value.get_params(), arrays, loosely=True)
+        settings = to_json(value.get_params(), arrays, loosely=True)
         return {"type": "part", "name": kind.__name__, "parameters": settings}
     if loosely and (plain := _plain(value)) is not None:
-        return encode(plain, arrays, loosely=True)
+        return to_json(plain, arrays, loosely=True)
     raise UnstorableError(kind.__name__)
 
 
-def decode(stored: Any, arrays: Arrays) -> Any:
-    """Undo `encode`. What it cannot have written raises ValueError, LookupError or TypeError."""
+def from_json(stored: Any, arrays: Arrays) -> Any:
+    """Undo `to_json`. What it cannot have written raises ValueError, LookupError or TypeError."""
     if isinstance(stored, list):
-        return [decode(item, arrays) for item in stored]
+        return [from_json(item, arrays) for item in stored]
     if not isinstance(stored, dict):
         return stored
-    parts = {name: decode(part, arrays) for name, part in stored.items()}
+    parts = {name: from_json(part, arrays) for name, part in stored.items()}
     match parts["type"]:
         case "float":
             return float(parts["value"])

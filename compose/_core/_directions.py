@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from compose._checks import warn
+from compose._core._corpus import Corpus
+from compose._core.storage._exported import Exported
 from compose._threads import one_blas_thread
 from compose._types import Doubles, Floats
-from compose.composers._corpus import Corpus
-from compose.composers._state import State
 from compose.exceptions import InputError, SmallCorpusWarning
 from compose.vectors._splitter import Tokens
 
@@ -72,14 +72,14 @@ def export_directions(composer: Any) -> dict[str, Any]:
     }
 
 
-def import_directions(state: State, dim: int) -> tuple[Floats, Doubles]:
+def import_directions(state: Exported, dim: int) -> tuple[Floats, Doubles]:
     """Return saved directions, and their singular values."""
     directions = state.array("components", np.float32, range(dim + 1), dim)
     count = 0 if directions is None else len(directions)
     return directions, state.array("singular_values", np.float64, count)
 
 
-def import_moment(state: State, dim: int) -> Moment | None:
+def import_moment(state: Exported, dim: int) -> Moment | None:
     """Return a saved moment."""
     matrix = state.array("moment", np.float64, dim, dim)
     return None if matrix is None else Moment(matrix, state.integer("moment_texts", 0))

@@ -1,4 +1,4 @@
-"""What a method has learnt, on its way back from a saved folder."""
+"""What a method has learnt, on its way back from a saved folder or a pickle."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from compose._checks import brief, is_integer
 
 
-class State(NamedTuple):
+class Exported(NamedTuple):
     """Hands out saved values by name. Kernels do not check bounds, so each is checked here.
 
     A value that is wrong raises ValueError. Unless the state `is_whole`, as it need not be when a
@@ -17,12 +17,15 @@ class State(NamedTuple):
 
     values: Mapping[str, Any]
     is_whole: bool = True
+    checks_arrays: bool = True
 
     def array(self, name: str, dtype: type, *shape: int | range) -> Any:
         """Return a finite array in C order. A range stands for any length within it."""
         if self._lacks(name):
             return None
         value = self.values[name]
+        if not self.checks_arrays:
+            return np.asarray(value)
         allowed = [size if isinstance(size, range) else [size] for size in shape]
         if not (
             isinstance(value, np.ndarray)

@@ -1,22 +1,24 @@
 """Texts after splitting, as methods see them: one at a time, or in batches."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from tempfile import SpooledTemporaryFile
-from typing import IO, Self, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
+from compose._forks import cached_property
 from compose._threads import Threads
 from compose._types import Floats, Ids
 from compose.exceptions import InputError
-from compose.text._input import Batch, Batches
 from compose.vectors import WordVectors
 from compose.vectors._splitter import Tokens
+
+if TYPE_CHECKING:
+    from compose.composers import Composer
 
 R = TypeVar("R")
 
@@ -65,6 +67,30 @@ def each_text(tokens: Tokens, table: WordVectors) -> Iterator[Words]:
         yield Words(table, Tokens(tokens.start + at, ids, offsets, tokens.built, notes=notes))
 
 
+def compose_each(composer: "Composer", tokens: Tokens, out: Floats) -> None:
+    """Fill one row for each text of a batch from a composer's `compose`, or with zeros."""
+    for at, words in enumerate(each_text(tokens, composer.vectors_)):
+        vector = compose_text(composer, words) if words else np.zeros(out.shape[1])
+        if len(vector) != out.shape[1]:
+            raise InputError(
+                f"{type(composer).__name__}.compose must return equally many numbers for every "
+                f"text, but gave {len(vector)} at position {tokens.start + at} after "
+                f"{out.shape[1]} for another."
+            )
+        out[at] = vector
+
+
+def compose_text(composer: "Composer", words: Words) -> Floats:
+    """Call a composer's `compose`, and require a vector."""
+    result = composer.compose(words)
+    with np.errstate(over="ignore"):
+        vector = np.asarray(result, np.float32)
+    if vector.ndim != 1 or not vector.size:
+        got = "None" if result is None else f"shape {vector.shape}"
+        raise InputError(f"{type(composer).__name__}.compose must return a vector, but gave {got}.")
+    return vector
+
+
 class Corpus:
     """The texts that a composer is fitted on, for one ``with`` block.
 
@@ -75,23 +101,26 @@ class Corpus:
     ----------
     n_texts, n_filled : int
         How many texts have been read so far, and how many of them have a known word.
-    example : Words or None
+    example : Tokens or None
         The first of those.
+    y : any
+        What goes with the texts, for a method that learns from labels.
     """
 
     def __init__(
         self,
-        texts: Batches,
-        split: Callable[[Batch], Tokens],
+        texts: Iterable[Any],
+        split: Callable[[Any], Tokens],
         table: WordVectors,
-        n_jobs: int | None,
-        verbose: bool,
+        n_jobs: int | None = 1,
+        verbose: bool = False,
     ) -> None:
         self.replay = False
         self.n_texts = self.n_filled = 0
-        self.example: Words | None = None
+        self.example: Tokens | None = None
+        self.y: Any = None
         self.threads = Threads(n_jobs)
-        self._table, self._total, self._verbose = table, texts.n_texts, verbose
+        self._table, self._total, self._verbose = table, getattr(texts, "n_texts", None), verbose
         self._unread = self.threads.map(split, texts)
         self._spool: IO[bytes] = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
         self._spooled = 0
@@ -120,16 +149,6 @@ class Corpus:
         while self._read() is not None:
             pass
 
-    def require_words(self) -> None:
-        """Refuse a corpus from which nothing can be learnt."""
-        if not self.n_texts:
-            raise InputError("There are no texts to fit on. Was the input a used-up iterator?")
-        if not self.n_filled:
-            raise InputError(
-                f"None of the {self.n_texts:,} texts has a known word, so there is nothing to "
-                "learn. See coverage(texts), and check the table's language, tokenizer and case."
-            )
-
     def replayed(self) -> Iterator[Tokens]:
         """Yield the batches that were spooled, then those not yet read."""
         at = 0
@@ -148,7 +167,8 @@ class Corpus:
             return None
         self.n_texts += len(tokens)
         self.n_filled += int(np.count_nonzero(tokens.lengths))
-        self.example = self.example or first_filled(tokens, self._table)
+        if self.example is None and (words := first_filled(tokens, self._table)):
+            self.example = words._batch
         if self.replay:
             self._spool.seek(self._spooled)
             pickle.dump(tokens, self._spool)

@@ -1,22 +1,27 @@
 """Open a saved composer."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from compose._checks import as_path, check_exists
+from compose._core._estimator import parameters_of
+from compose._core._state import FIT, check_per_call, learnt, set_fit
+from compose._core.storage import _saved_table, _saved_tokenizer
+from compose._core.storage._fit import STORE, import_fit
+from compose._core.storage._saving import OUTPUT_CONFIG
+from compose._core.storage._values import from_json
 from compose._registry import find, methods
 from compose._store import Arrays
 from compose._types import PathLike
-from compose.composers import _saved_table, _saved_tokenizer
-from compose.composers._composer import Composer
-from compose.composers._saving import OUTPUT_CONFIG, STORE
-from compose.composers._state import State
-from compose.composers._values import decode
 from compose.exceptions import ComposeError, FormatError, ParameterError
-from compose.vectors._splitter import Splitter
 from compose.vectors._table import WordVectors
+
+if TYPE_CHECKING:
+    from compose.composers import Composer
 
 
 def load(
@@ -106,19 +111,14 @@ def _method(folder: Path, name: str) -> type[Composer]:
 def _restore(
     composer: Composer, table: WordVectors, arrays: Arrays, settings: dict[str, Any]
 ) -> None:
-    composer._check_call_parameters()
-    reserved = set(composer.get_params(deep=False))
+    check_per_call(composer)
+    reserved = {*composer.get_params(deep=False), "vectors_", FIT}
     if (fit := settings["fit"]) is not None:
-        constructed = set(vars(composer))
-        splitter = Splitter(table, composer.tokenizer, composer.case, fit["stop_words"])
-        width = State(fit, is_whole=False).integer("width", 1)
-        composer._resume(splitter, State(fit).integer("n_texts", 0), width)
-        composer._import(composer._state_of(_decode_each(fit["state"], arrays)))
-        if width is not None and width != composer._width(None):
-            raise ValueError(f"width is {width}, but the method gives {composer._width(None)}")
-        reserved |= set(vars(composer)) - constructed
+        fit = fit | {"state": _decode_each(fit["state"], arrays)}
+        set_fit(composer, method := import_fit(composer, parameters_of(composer), table, fit))
+        reserved |= learnt(method).keys()
     attributes = _decode_each(settings["attributes"], arrays)
-    if clashes := attributes.keys() & (reserved | {"vectors_"}):
+    if clashes := attributes.keys() & reserved:
         raise ValueError(f"an attribute would replace {min(clashes)}")
     composer.__dict__ = {**vars(composer), **attributes}
     if settings["output"] is not None:
@@ -126,4 +126,4 @@ def _restore(
 
 
 def _decode_each(stored: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
-    return {name: decode(value, arrays) for name, value in stored.items()}
+    return {name: from_json(value, arrays) for name, value in stored.items()}

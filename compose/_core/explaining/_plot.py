@@ -10,7 +10,7 @@ import numpy as np
 from compose._plotting import BLUE, MOST_LABELS, RED, axes_for, heat_map, inches_for, label, mark
 
 if TYPE_CHECKING:
-    from compose.composers._explanation import Explanation
+    from compose._core.explaining._explanation import Explanation
 
 _MEANINGS = {"share": "Share of the vector", "effect": "Fall in cosine without the word"}
 

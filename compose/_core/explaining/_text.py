@@ -12,7 +12,7 @@ from compose._terminal import lay_out, paragraph, printable
 from compose._types import Doubles
 
 if TYPE_CHECKING:
-    from compose.composers._explanation import Explanation
+    from compose._core.explaining._explanation import Explanation
 
 # Of a longer text, only the words that matter most are shown.
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_WORD = 60, 30, 24

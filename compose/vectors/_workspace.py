@@ -14,7 +14,7 @@ from compose.vectors._unicode import read_only
 LONGEST = 2048  # in characters
 
 
-class Desk:
+class Workspace:
     """The splitting kernel with room for one text, set up once. One thread uses it at a time.
 
     Attributes
@@ -22,8 +22,6 @@ class Desk:
     ids, offsets : ndarray
         The latest text has the first ``offsets[1]`` ids. They are overwritten in place, so further
         kernels can be bound to them.
-    kept : any
-        Where a composer keeps such kernels.
     """
 
     def __init__(self, arguments_for: Callable[..., tuple[Any, ...]]) -> None:
@@ -32,7 +30,6 @@ class Desk:
         packed = Packed(read_only(data.view()), read_only(ends.view()))
         *settings, found = arguments_for(packed, np.arange(2), np.zeros(1, bool), keep_all=False)
         self.ids, self.offsets = found.ids, found.offsets
-        self.kept: Any = None
         self._split = bind(_scan.split, *settings, found)
         self._data, self._ends, self._counts = data.data, ends.data, found.offsets.data
 

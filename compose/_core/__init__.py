@@ -1,0 +1,60 @@
+"""What all composers share, as functions over one fitted state. Other folders import from here."""
+
+from compose._core._corpus import Corpus, Words, compose_each, each_text
+from compose._core._coverage import Coverage, measure_coverage
+from compose._core._directions import (
+    Moment,
+    export_directions,
+    import_directions,
+    import_moment,
+    second_moment,
+    top_directions,
+    warn_if_few,
+)
+from compose._core._empty_texts import EmptyTexts
+from compose._core._estimator import ComposerClass, Estimator, copy_of, parameters_of
+from compose._core._fitting import (
+    NoKnownWordError,
+    Pass,
+    Summary,
+    corpus_of,
+    fit_from,
+    fitting,
+    learn,
+    partial_fit,
+    solve,
+    summarise,
+)
+from compose._core._output import check_out
+from compose._core._running import (
+    compose_one,
+    encode,
+    encode_corpus,
+    encode_one,
+    several,
+    unit_vectors,
+)
+from compose._core._state import (
+    FIT,
+    PER_CALL,
+    NotFittedError,
+    State,
+    configured,
+    fitted_with,
+    learns,
+    method_of,
+    needs_fit,
+    replaced_by,
+    state_of,
+)
+from compose._core._weighted_sum import weighted_sum
+from compose._core._weighting import RowWeights, Summands, Weighting
+from compose._core.explaining._explain import explain
+from compose._core.explaining._explanation import Explanation
+from compose._core.storage._exported import Exported
+from compose._core.storage._fit import STORE, export_fit
+from compose._core.storage._loading import load
+from compose._core.storage._part import Part
+from compose._core.storage._pickling import from_pickle, to_pickle
+from compose._core.storage._saving import save
+from compose._core.storage._values import UnstorableError, from_json, to_json

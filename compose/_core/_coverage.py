@@ -1,0 +1,78 @@
+"""How much of some texts a table knows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from compose._core._estimator import copy_of
+from compose._core._state import FIT, check_per_call, new_splitter
+from compose._threads import Threads
+from compose._types import Texts
+from compose.text._input import Batches
+from compose.vectors._scan import UNKNOWN
+from compose.vectors._splitter import Trace
+
+if TYPE_CHECKING:
+    from compose.composers import Composer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    """How much of some texts a table knows. Stop words are not counted.
+
+    Attributes
+    ----------
+    known, built, unknown : float
+        The shares of words that have a row, that were built from pieces, and that were skipped.
+        They sum to one, unless there are no words.
+    n_tokens, n_texts : int
+        How many words and texts there are.
+    n_empty : int
+        How many texts would get a zero vector for want of words.
+    commonest_unknown : list of (str, int)
+        The twenty commonest skipped words, as typed, with their counts.
+    """
+
+    known: float
+    built: float
+    unknown: float
+    n_tokens: int
+    n_texts: int
+    n_empty: int
+    commonest_unknown: list[tuple[str, int]]
+
+
+def measure_coverage(composer: "Composer", texts: Texts) -> Coverage:
+    """Count the words of some texts, as a composer splits them, whether or not it is fitted."""
+    twin = copy_of(composer)
+    check_per_call(twin)
+    splitter = vars(twin)[FIT]._splitter if FIT in vars(twin) else new_splitter(twin)
+    with Threads(twin.n_jobs) as threads:
+        return _count(threads.map(splitter.trace, Batches(texts)), len(splitter.table))
+
+
+def _count(traces: Iterable[Trace], n_rows: int) -> Coverage:
+    n_known = n_built = n_texts = n_empty = 0
+    unknown: Counter[str] = Counter()
+    for trace in traces:
+        usable = (trace.ids >= 0).nonzero()[0]
+        continues = trace.continues
+        built = int(np.count_nonzero((trace.ids >= n_rows) | (~continues & np.roll(continues, -1))))
+        n_known += len(usable) - int(continues.sum()) - built
+        n_built += built
+        n_texts += len(trace.offsets) - 1
+        n_empty += int(np.count_nonzero(np.diff(np.searchsorted(usable, trace.offsets)) == 0))
+        unknown.update(trace.words(trace.ids == UNKNOWN))
+    n_tokens = n_known + n_built + unknown.total()
+    return Coverage(
+        known=n_known / max(n_tokens, 1),
+        built=n_built / max(n_tokens, 1),
+        unknown=unknown.total() / max(n_tokens, 1),
+        n_tokens=n_tokens,
+        n_texts=n_texts,
+        n_empty=n_empty,
+        commonest_unknown=unknown.most_common(20),
+    )

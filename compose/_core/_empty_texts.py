@@ -1,0 +1,89 @@
+"""The report on texts that have no known word."""
+
+from collections.abc import Callable
+
+from compose._checks import brief, warn
+from compose._core._state import State
+from compose._types import Text
+from compose.exceptions import EmptyTextError, EmptyTextWarning
+from compose.text._input import Batch
+from compose.vectors._scan import DROPPED, UNKNOWN
+from compose.vectors._splitter import Splitter, Tokens
+
+_N_SHOWN = 5
+
+
+class EmptyTexts:
+    """Gathers the empty texts of a job, over any number of calls, and reports them once.
+
+    Attributes
+    ----------
+    place : callable
+        Turns a position in the call under way into the user's own `unit`, such as a line's number.
+    """
+
+    def __init__(
+        self, state: State, unit: str = "position", source: str = "", on_command_line: bool = False
+    ) -> None:
+        self.place: Callable[[int], object] = str
+        self.n_texts = self._n_empty = 0
+        self._splitter, self._on_empty = state.splitter, state.method.on_empty
+        self._unit, self._source = unit, source and f" of {source}"
+        self._spell = ("--set {}={}" if on_command_line else '{}="{}"').format
+        self._check = "Check --vectors." if on_command_line else "See coverage(texts)."
+        self._places: list[str] = []
+        self._first: Text = ""
+
+    def add(self, tokens: Tokens) -> None:
+        """Take note of a batch. Under ``on_empty="error"``, stop at the first empty text."""
+        self.n_texts += len(tokens)
+        if tokens.first_empty is None or self._on_empty == "ignore":
+            return
+        positions = ((tokens.lengths == 0).nonzero()[0] + tokens.start).tolist()
+        if not self._n_empty:
+            self._first = tokens.first_empty
+        self._n_empty += len(positions)
+        self._places += [str(self.place(at)) for at in positions[: _N_SHOWN - len(self._places)]]
+        if self._on_empty == "error":
+            raise EmptyTextError(
+                f"The text at {self._unit} {self._places[0]}{self._source} has no known word: "
+                f"{self._cause()} To get a zero vector instead, pass "
+                f"{self._spell('on_empty', 'warn')} or {self._spell('on_empty', 'ignore')}."
+            )
+
+    def report(self, warn: Callable[[str, type[EmptyTextWarning]], None] = warn) -> None:
+        """Give the job's one warning, if it is due."""
+        if not self._n_empty:
+            return
+        places = ", ".join(self._places) + (", ..." if self._n_empty > _N_SHOWN else "")
+        what = f"has no known word and gets a zero vector, at {self._unit}"
+        if self._n_empty > 1:
+            what = f"have no known word and get zero vectors, at {self._unit}s"
+        warn(
+            f"{self._n_empty:,} of {self.n_texts:,} texts{self._source} {what} {places}: "
+            f"{self._cause()} To silence this, pass {self._spell('on_empty', 'ignore')}.",
+            EmptyTextWarning,
+        )
+
+    def _cause(self) -> str:
+        text, splitter = self._first, self._splitter
+        if not (text.strip() if isinstance(text, str) else text):
+            return "the text is blank or missing." if self._n_empty == 1 else "the first is blank."
+        batch = Batch(0, [text], isinstance(text, str))
+        trace = splitter.trace(batch)
+        if not len(trace.ids):
+            return f"{brief(text)} holds no words."
+        if (trace.ids == DROPPED).all():
+            return f"{brief(text)} holds only stop words."
+        if (trace.ids >= 0).any():
+            return f"the texts that it was fitted on had none of the words of {brief(text)}."
+        unknown = trace.words(trace.ids == UNKNOWN)[:_N_SHOWN]
+        missing = f"the table lacks {', '.join(map(brief, unknown))}."
+        lenient = Splitter(splitter.table)
+        if len(lenient.split(Batch(0, [unknown], False)).ids):
+            return f"{missing} Try {self._spell('case', 'auto')}."
+        if not len(lenient.split(Batch(0, [" ".join(unknown)], True)).ids):
+            return f"{missing} Is it a table for this language? {self._check}"
+        if isinstance(text, str):
+            return f"{missing} Try {self._spell('tokenizer', 'auto')}."
+        return f"{missing} A list inside the input is taken as tokens; pass a string to split it."

@@ -1,0 +1,114 @@
+"""From texts to rows: batches are split and composed on threads, straight into the result."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from compose._core._corpus import Corpus, Words, first_filled, progress
+from compose._core._empty_texts import EmptyTexts
+from compose._core._output import Output, first_not_finite
+from compose._core._shortcut import Shortcut
+from compose._core._state import State
+from compose._threads import Threads
+from compose._types import Floats, Texts
+from compose.exceptions import InputError
+from compose.text._input import Batch, Batches
+from compose.vectors._nearest import normalise
+from compose.vectors._splitter import Tokens
+
+
+def encode(
+    state: State, texts: Texts, out: Floats | None = None, empty: EmptyTexts | None = None
+) -> Floats:
+    """Return a row for each text. A caller who passes `empty` reports on the empty texts itself."""
+    batches, found = Batches(texts), empty or EmptyTexts(state)
+    with Threads(1 if batches.n_texts == 1 else state.method.n_jobs) as threads:
+        vectors = _fill(state, iter(batches), batches.n_texts, threads, found, out)
+    if empty is None:
+        found.report()
+    return vectors
+
+
+def encode_corpus(state: State, corpus: Corpus) -> Floats:
+    """Return a row for each text that has just been fitted on, without splitting it again."""
+    empty = EmptyTexts(state)
+    vectors = _fill(state, corpus.replayed(), corpus.n_texts, corpus.threads, empty)
+    empty.report()
+    return vectors
+
+
+def encode_one(state: State, text: str) -> Floats:
+    """Take the short cut, which is far quicker. `encode` takes all that needs a message."""
+    if len(text) <= state.splitter.longest_at_once and not state.reads_texts:
+        try:
+            shortcut = state.shortcuts.pop()
+        except IndexError:  # This is the first call, or other threads have them all.
+            shortcut = Shortcut(state)
+        vector: Floats | None = shortcut.encode(state, text)
+        state.shortcuts.append(shortcut)
+        if vector is not None:
+            if state.method.normalize:
+                normalise(vector[np.newaxis])
+            return vector
+    return np.asarray(encode(state, [text])[0])
+
+
+def unit_vectors(state: State, arguments: dict[str, str | Texts]) -> list[Floats]:
+    """Return a matrix for each of a call's arguments, by name, with one warning for them all."""
+    empty, matrices = EmptyTexts(state), []
+    for name, texts in arguments.items():
+        empty.place = f"{{}} of {name}".format if name else str
+        matrices.append(encode(state, several(texts), empty=empty))
+        normalise(matrices[-1])
+    empty.report()
+    return matrices
+
+
+def compose_one(state: State, words: Words) -> Floats:
+    """Return the method's own vector for one text, for a subclass that builds on it."""
+    out = np.empty((1, state.method._width), np.float32)
+    state.method._pool(words._batch, out)
+    return np.asarray(out[0])
+
+
+def several(texts: str | Texts) -> Texts:
+    """Make a list of a lone string."""
+    return [texts] if isinstance(texts, str) else texts
+
+
+def _fill(
+    state: State,
+    batches: Iterator[Batch | Tokens],
+    n_texts: int | None,
+    threads: Threads,
+    empty: EmptyTexts,
+    out: Floats | None = None,
+) -> Floats:
+    """Compose batches, after splitting those that are not split yet."""
+    method = state.method
+
+    def split(batch: Batch | Tokens) -> Tokens:
+        return batch if isinstance(batch, Tokens) else method._split(batch)
+
+    def work(batch: Batch | Tokens) -> Tokens:
+        tokens, rows = split(batch), output.rows(batch.start, len(batch))
+        state.pool(tokens, rows)
+        if (bad := first_not_finite(rows)) >= 0:
+            raise InputError(
+                f"{type(state.composer).__name__} gave NaN or a number too large for float32 for "
+                f"the text at position {batch.start + bad}."
+            )
+        if method.normalize:
+            normalise(rows)
+        return tokens
+
+    example = None
+    if state.known_width is None and (first := next(batches, None)):
+        tokens = split(first)
+        batches, example = chain([tokens], batches), first_filled(tokens, state.table)
+    output, n_done = Output(n_texts, state.width(example), out), 0
+    for tokens in progress(threads.map(work, batches), n_texts, "Composing", method.verbose):
+        empty.add(tokens)
+        n_done += len(tokens)
+    return output.finish(n_done)

@@ -1,0 +1,1 @@
+"""Saved folders and pickles, both written from the versioned, exported fit."""
