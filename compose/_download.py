@@ -3,14 +3,17 @@
 import math
 import shutil
 import sys
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from tempfile import TemporaryDirectory
+from typing import IO, TypeVar
 
-from compose._atomic import new_file
 from compose.exceptions import DownloadError
+
+M = TypeVar("M")
 
 # In seconds: how long a server may be silent, and how long a partial file may lie untouched.
 _TIMEOUT, _ABANDONED = 30, 3600
@@ -24,17 +27,13 @@ class Capped:
     """Writes to a file, and refuses to go past `limit` bytes."""
 
     def __init__(self, file: IO[bytes], limit: float) -> None:
-        self._file, self._limit = file, limit
+        self._file, self._limit, self.flush = file, limit, file.flush
 
     def write(self, chunk: bytes) -> int:
         """Write a chunk whole, or raise `MirrorError`."""
         if self._file.tell() + len(chunk) > self._limit:
             raise MirrorError(f"a file is too large, over {self._limit:,} bytes")
         return self._file.write(chunk)
-
-    def flush(self) -> None:
-        """Flush the file."""
-        self._file.flush()
 
 
 def download(urls: Sequence[str], target: Path, checksum: str) -> Path:
@@ -43,78 +42,74 @@ def download(urls: Sequence[str], target: Path, checksum: str) -> Path:
     `checksum` is ``"md5:HEX"`` or ``"sha256:HEX"``. Only a file that matches it gets the target's
     name, so one that is there already is trusted, and costs no request.
     """
-    failures = []
-    for url in urls:
-        try:
-            if not target.is_file():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                remove_abandoned(target)
-                with new_file(target) as scratch:
-                    transfer(url, scratch, target.name)
-                    verify(scratch, checksum)
+
+    def install(url: str, scratch: Path) -> None:
+        retrieve(url, scratch / target.name, checksum).replace(target)
+
+    with suppress(OSError):
+        if target.is_file():
             return target
+    remedy = f"get the file ({checksum}) some other way and put it at {target}"
+    try_mirrors(target.name, urls, install, target.parent, remedy)
+    return target
+
+
+def try_mirrors(
+    title: str, mirrors: Sequence[M], install: Callable[[M, Path], None], cache: Path, remedy: str
+) -> M:
+    """Return the first mirror that `install` succeeds with, given a scratch folder in `cache`."""
+    failures = ""
+    for mirror in mirrors:
+        try:
+            cache.mkdir(parents=True, exist_ok=True)
+            _remove_abandoned(cache)
+            with TemporaryDirectory(".partial", ".download.", cache) as scratch:
+                install(mirror, Path(scratch))
+            return mirror
         except MirrorError as error:
-            failures.append(f"  {url}: {error}\n")
+            failures += f"  {error}\n"
         except OSError as error:
-            raise DownloadError(cannot_write(target, error)) from error
+            raise DownloadError(
+                f"Could not write to {cache}: {error.strerror or error}. Make room, or set "
+                f"COMPOSE_CACHE to a folder that can be written. Or {remedy}."
+            ) from error
     raise DownloadError(
-        f"Could not download {target.name}.\n{''.join(failures)}"
-        f"Try again, or get the file ({checksum}) some other way and put it at {target}."
+        f"Could not download {title}.\n{failures}Check the connection (behind a proxy, set "
+        f"REQUESTS_CA_BUNDLE) and try again, or {remedy}."
     )
 
 
-def cannot_write(target: Path, error: OSError) -> str:
-    """Say that the cache is at fault, and what to do."""
-    return (
-        f"Could not write {target}: {error.strerror or error}. "
-        "Make room, or set COMPOSE_CACHE to a folder that can be written."
-    )
-
-
-def transfer(url: str, scratch: Path, label: str, limit: float = math.inf) -> None:
-    """Write what `url` answers to `scratch`, unchecked, or raise `MirrorError`."""
+def retrieve(url: str, path: Path, checksum: str | None = None, limit: float = math.inf) -> Path:
+    """Write what `url` answers to `path`, which must be new, or raise `MirrorError`."""
     import pooch
     import requests
     from tqdm import tqdm
 
-    # pooch sets the real total, but ignores a bar that has none to begin with.
-    with tqdm(desc=label, total=1, unit="B", unit_scale=True, leave=False, file=sys.stderr) as bar:
-        get = pooch.HTTPDownloader(
-            bar, chunk_size=1 << 16, timeout=_TIMEOUT, headers={"Accept-Encoding": "identity"}
-        )
-        try:
-            with scratch.open("wb") as file:
-                get(url, Capped(file, limit), None)
-        except requests.RequestException as error:
-            if error.response is not None:
-                cause = f"the server answered {error.response.status_code} {error.response.reason}"
-            elif scratch.stat().st_size or isinstance(
-                error, requests.exceptions.ChunkedEncodingError
-            ):
-                cause = "the transfer was cut off"
-            elif isinstance(error, requests.exceptions.SSLError):
-                cause = "no secure connection; behind a proxy, set REQUESTS_CA_BUNDLE"
-            elif isinstance(error, requests.ConnectionError | requests.Timeout):
-                cause = "the server could not be reached; is this machine offline?"
-            else:
-                cause = str(error)
-            raise MirrorError(cause) from error
+    def capped(url: str, partial: str, _: None) -> None:
+        Path(partial).unlink()  # pooch makes it private, but other users may share the cache.
+        # pooch sets the real total, but ignores a bar that has none to begin with.
+        bar = tqdm(desc=path.name, total=1, unit="B", unit_scale=True, leave=False, file=sys.stderr)
+        headers = {"Accept-Encoding": "identity"}
+        get = pooch.HTTPDownloader(bar, chunk_size=1 << 16, timeout=_TIMEOUT, headers=headers)
+        with bar, Path(partial).open("xb") as file:
+            get(url, Capped(file, limit), None)
+
+    # pooch prints advice for its own callers, which ours cannot follow.
+    thread, logger = threading.get_ident(), pooch.get_logger()
+    logger.addFilter(quiet := lambda record: record.thread != thread)
+    try:
+        pooch.retrieve(url, checksum, path.name, path.parent, downloader=capped)
+    except (requests.RequestException, ValueError, MirrorError) as error:
+        raise MirrorError(f"{url}: {error}") from error
+    finally:
+        logger.removeFilter(quiet)
+    return path
 
 
-def verify(path: Path, checksum: str) -> None:
-    """Raise `MirrorError` unless the file has the checksum."""
-    import pooch
-
-    algorithm, _, expected = checksum.partition(":")
-    found = pooch.file_hash(str(path), algorithm)
-    if found != expected.lower():
-        raise MirrorError(f"the file has the wrong checksum, {algorithm}:{found}")
-
-
-def remove_abandoned(target: Path) -> None:
+def _remove_abandoned(cache: Path) -> None:
     """Free the space that killed downloads took up."""
-    for path in target.parent.glob(".*.partial"):
+    for path in cache.glob(".*.partial"):
         with suppress(OSError):
-            is_old = time.time() - path.stat().st_mtime > _ABANDONED
-            if is_old and path.name.startswith(f".{target.name[:40]}."):
+            written = max(each.stat().st_mtime for each in (path, *path.rglob("*")))
+            if time.time() - written > _ABANDONED:
                 (shutil.rmtree if path.is_dir() else Path.unlink)(path)

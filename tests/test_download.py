@@ -4,7 +4,9 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from logging.handlers import BufferingHandler
 
+import pooch
 import pytest
 
 from compose._download import download
@@ -41,6 +43,27 @@ def test_a_file_is_fetched_once_with_progress_on_standard_error(server, target, 
     assert list(target.parent.iterdir()) == [target]
 
 
+def test_a_file_put_in_place_by_hand_is_trusted(server, target):
+    target.parent.mkdir()
+    target.write_bytes(b"mine")
+    assert download([server.add("/data", BODY)], target, MD5).read_bytes() == b"mine"
+    assert server.requests == []
+
+
+def test_a_download_is_as_readable_as_any_new_file(server, target, tmp_path):
+    (ordinary := tmp_path / "ordinary").touch()
+    download([server.add("/data", BODY)], target, MD5)
+    assert target.stat().st_mode == ordinary.stat().st_mode
+
+
+def test_pooch_is_quiet_for_our_downloads_only(server, target, monkeypatch):
+    logger, logged = pooch.get_logger(), BufferingHandler(10)
+    monkeypatch.setattr(logger, "handlers", [logged])
+    download([server.add("/data", BODY, midway=lambda: logger.info("meanwhile"))], target, MD5)
+    logger.info("later")
+    assert [record.msg for record in logged.buffer] == ["meanwhile", "later"]
+
+
 def test_a_redirect_is_followed(server, target):
     url = server.add("/old", status=302, headers={"Location": server.add("/new", BODY)})
     assert download([url], target, MD5).read_bytes() == BODY
@@ -49,12 +72,12 @@ def test_a_redirect_is_followed(server, target):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        ({"status": 404}, "answered 404 Not Found"),
-        ({"status": 503}, "answered 503"),
-        ({"body": BODY, "cut": True}, "cut off"),
-        ({"body": b"tiny", "cut": True}, "cut off"),
-        ({"body": b"<html>Sign in to this network</html>"}, "wrong checksum"),
-        ({"body": b""}, "wrong checksum"),
+        ({"status": 404}, "404 Client Error: Not Found"),
+        ({"status": 503}, "503 Server Error"),
+        ({"body": BODY, "cut": True}, "Connection broken"),
+        ({"body": b"tiny", "cut": True}, "Connection broken"),
+        ({"body": b"<html>Sign in to this network</html>"}, "does not match the known hash"),
+        ({"body": b""}, "does not match the known hash"),
     ],
 )
 def test_a_failure_names_its_cause_and_leaves_nothing(server, target, reply, cause):
@@ -66,7 +89,8 @@ def test_a_failure_names_its_cause_and_leaves_nothing(server, target, reply, cau
 
 
 def test_every_mirror_is_reported(server, target):
-    with unreachable() as down, pytest.raises(DownloadError, match=r"offline\?\n.*/gone: .*404"):
+    causes = r"Failed to establish a new connection.*\n.*/gone: .*404.*\nCheck the connection"
+    with unreachable() as down, pytest.raises(DownloadError, match=causes):
         download([down, f"{server.url}/gone"], target, MD5)
 
 
@@ -115,5 +139,9 @@ def test_a_killed_download_leaves_nothing_in_place_and_is_cleared_away(server, t
     assert partial.exists(), "a recent one may be another process's"
     target.unlink()
     os.utime(partial, (0, 0))
+    download([url], target, MD5).unlink()
+    assert partial.exists(), "a long download leaves its folder untouched"
+    for path in partial.iterdir():
+        os.utime(path, (0, 0))
     download([url], target, MD5)
     assert list(target.parent.iterdir()) == [target]

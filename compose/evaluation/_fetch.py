@@ -1,14 +1,14 @@
 """Download a data set into the cache, checked and whole, or not at all."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from compose._checks import warn
-from compose._download import MirrorError, cannot_write, remove_abandoned, transfer, verify
+from compose._download import MirrorError, retrieve, try_mirrors
 from compose.evaluation._unpack import unpack
-from compose.exceptions import ComposeWarning, DownloadError
+from compose.exceptions import ComposeWarning
 
 REMEDY = "pass a folder in SentEval's layout as data= (or --data, or COMPOSE_DATA)"
 
@@ -49,39 +49,21 @@ class DataSet(NamedTuple):
 
 def fetch(data: DataSet, cache: Path) -> None:
     """Put a set's files under `cache`, all from the first mirror that has them right."""
-    failures = []
-    for mirror in data.mirrors:
-        try:
-            cache.mkdir(parents=True, exist_ok=True)
-            remove_abandoned(cache / "download")
-            with TemporaryDirectory(".partial", ".download.", cache) as scratch:
-                _install(data, mirror, Path(scratch), cache)
-        except MirrorError as error:
-            failures.append(f"  {error}\n")
-        except OSError as error:
-            raise DownloadError(f"{cannot_write(cache, error)} Or {REMEDY}.") from error
-        else:
-            if mirror.caveat:
-                warn(
-                    f"{data.title} could not be had from its own address. {mirror.caveat} "
-                    f"To use the original, {REMEDY}.",
-                    ComposeWarning,
-                )
-            return
-    raise DownloadError(
-        f"Could not download {data.title}.\n{''.join(failures)}"
-        f"Try again, or get the files some other way and {REMEDY}."
-    )
+    remedy = f"get the files some other way and {REMEDY}"
+    mirror = try_mirrors(data.title, data.mirrors, partial(_install, data, cache), cache, remedy)
+    if mirror.caveat:
+        warn(
+            f"{data.title} could not be had from its own address. {mirror.caveat} "
+            f"To use the original, {REMEDY}.",
+            ComposeWarning,
+        )
 
 
-def _install(data: DataSet, mirror: Mirror, scratch: Path, cache: Path) -> None:
+def _install(data: DataSet, cache: Path, mirror: Mirror, scratch: Path) -> None:
     for name in data.files:
         (scratch / name).parent.mkdir(parents=True, exist_ok=True)
     for part in mirror.parts:
-        try:
-            _get(part, scratch, cache)
-        except MirrorError as error:
-            raise MirrorError(f"{part.url}: {error}") from error
+        _get(part, scratch, cache)
     try:
         if mirror.convert:
             mirror.convert(scratch)
@@ -106,9 +88,8 @@ def is_cached(data: DataSet, cache: Path) -> bool:
 
 
 def _get(part: Part, scratch: Path, cache: Path) -> None:
-    label = part.url.rpartition("/")[2]
     if isinstance(part.files, str):
-        transfer(part.url, scratch / part.files, label, part.limit)
+        retrieve(part.url, scratch / part.files, limit=part.limit)
         return
     wanted = {member: scratch / name for member, name in part.files.items()}
     if part.keep_as and (kept := cache / part.keep_as).is_file():
@@ -117,18 +98,20 @@ def _get(part: Part, scratch: Path, cache: Path) -> None:
             return
         except MirrorError:
             kept.unlink(missing_ok=True)
-    archive = scratch / (part.keep_as or "archive")
-    transfer(part.url, archive, label, part.limit)
-    unpack(archive, wanted, part.limit)
+    archive = scratch / (part.keep_as or f"archives/{part.url.rpartition('/')[2]}")
+    retrieve(part.url, archive, limit=part.limit)
+    try:
+        unpack(archive, wanted, part.limit)
+    except MirrorError as error:
+        raise MirrorError(f"{part.url}: {error}") from error
 
 
 def _check(folder: Path, name: str, expected: Expected) -> None:
+    from pooch import file_hash
+
     with (folder / name).open("rb") as file:
         count = sum(expected.blanks or not line.isspace() for line in file)
     if abs(count - expected.lines) > expected.slack:
         raise MirrorError(f"{name} has {count:,} lines, not {expected.lines:,}")
-    if expected.sha256:
-        try:
-            verify(folder / name, f"sha256:{expected.sha256}")
-        except MirrorError as error:
-            raise MirrorError(f"{name}: {error}") from error
+    if expected.sha256 and (found := file_hash(str(folder / name))) != expected.sha256:
+        raise MirrorError(f"{name}: the file has the wrong checksum, sha256:{found}")

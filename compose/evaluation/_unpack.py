@@ -1,6 +1,7 @@
 """Take known files out of an archive that cannot be trusted.
 
 A member's name is only ever compared, never used as a path, and only ordinary files are read.
+pooch's processors will not do: they set no limit, and on Python 3.11 `Untar` writes anywhere.
 """
 
 import errno

@@ -206,7 +206,9 @@ def test_a_failed_set_is_tried_once_in_a_run(server):
 
 def test_the_remains_of_an_interrupted_download_are_replaced(server):
     touch(cache_folder("evaluation") / "Toy/a")
-    os.utime(touch(cache_folder("evaluation") / ".download.x.partial" / "archive").parent, (0, 0))
+    archive = touch(cache_folder("evaluation") / ".download.x.partial" / "archive")
+    for path in (archive, archive.parent):
+        os.utime(path, (0, 0))
     assert toy(server.add("/toy", zipped(GOOD))).file("Toy/a").read_bytes() == b"1\n2\n"
     assert cached() == ["Toy/a", "Toy/b"]
 

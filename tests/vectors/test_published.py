@@ -122,7 +122,7 @@ def test_gensims_copy_is_used(server, tmp_path, monkeypatch, folder):
 
 def test_a_name_with_the_wrong_checksum_is_not_kept(server):
     server.add(f"/{NAME}/{NAME}.gz", gzip.compress(b"1 1\ncat 1\n"))
-    with pytest.raises(DownloadError, match="wrong checksum"):
+    with pytest.raises(DownloadError, match="does not match the known hash"):
         fetch(NAME)
     assert content(cache_folder("downloads")) == {}
 
