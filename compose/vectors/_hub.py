@@ -1,11 +1,12 @@
 """Fetch a table, and nothing more, from a repository on huggingface.co."""
 
+import glob
 import hashlib
 import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from errno import ENOSPC
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -39,7 +40,10 @@ _MOST_LISTED = 20
 
 
 def from_hub(source: str) -> Path:
-    """Fetch into the hub client's cache, and keep a receipt that spares asking it again."""
+    """Fetch into the hub client's cache, and keep a receipt that spares asking it again.
+
+    Offline, the client knows only a repository's latest commit, which may lack this table's files.
+    """
     match = _HUB_SOURCE.fullmatch(source)
     inside = PurePosixPath((match and match[2]) or "")
     if match is None or inside.is_absolute() or ".." in inside.parts:
@@ -50,17 +54,18 @@ def from_hub(source: str) -> Path:
             return from_hub(f"hf:{name}/{archive}") / inside.relative_to(archive)
     key = hashlib.sha256(str(name / inside).encode()).hexdigest()[:32]
     receipt = cache_folder("downloads") / "hub" / f"{key}.json"
+    is_damaged = False
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         noted = json.loads(receipt.read_bytes())
-        if all(Path(file).stat().st_size == size for file, size in noted["sizes"].items()):
+        is_damaged = any(Path(file).stat().st_size != size for file, size in noted["sizes"].items())
+        if not is_damaged:
             return Path(noted["path"])
 
     _refuse_pickle(name, inside)
-    repository = _Repository(name)
+    repository = _Repository(name, force_download=is_damaged)
     chosen, needed = _choose(repository, inside)
-    local = [repository.get(file) for file in needed]
-    path = local[0].parents[len(needed[0].parts) - 1] / chosen
-    sizes = {str(file): file.stat().st_size for file in local}
+    root = repository.get(needed)
+    path, sizes = root / chosen, {str(root / file): (root / file).stat().st_size for file in needed}
     with suppress(OSError):
         receipt.parent.mkdir(parents=True, exist_ok=True)
         with new_file(receipt) as scratch:
@@ -71,80 +76,45 @@ def from_hub(source: str) -> Path:
 class _Repository:
     """A repository on the hub, held at the commit that was its newest when it was listed."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._hub = import_extra("huggingface_hub", "hub")
-        with self._explained(f"list the files of hf:{name}"):
-            info = self._hub.HfApi().model_info(name, files_metadata=True, timeout=30)
-        self._commit = info.sha
-        self.files = {PurePosixPath(file.rfilename): file for file in info.siblings or ()}
-
-    def get(self, file: PurePosixPath) -> Path:
-        """Return a verified copy of a file. The client itself checks only the length."""
-        with self._explained(f"download hf:{self.name}/{file}"):
-            for again in (False, True):
-                path = Path(
-                    self._hub.hf_hub_download(
-                        self.name, str(file), revision=self._commit, force_download=again
-                    )
-                )
-                if _is_intact(path, self.files[file]):
-                    return path.absolute()
-            path.resolve().unlink(missing_ok=True)
-            path.unlink(missing_ok=True)
-        raise DownloadError(
-            f"hf:{self.name}/{file} arrived twice with the wrong checksum, and was discarded. "
-            "Try again later, or from another network."
+    def __init__(self, name: str, force_download: bool) -> None:
+        hub = import_extra("huggingface_hub", "hub")
+        with _as_download_error(f"list the files of hf:{name}"):
+            info = hub.HfApi().model_info(name, timeout=30)
+        self.name, self.files = name, [PurePosixPath(f.rfilename) for f in info.siblings or ()]
+        self._download = partial(
+            hub.snapshot_download, name, revision=info.sha, force_download=force_download
         )
+
+    def get(self, files: list[PurePosixPath]) -> Path:
+        """Fetch these files and no others, and return the repository's local folder."""
+        with _as_download_error(f"download {', '.join(map(str, files))} from hf:{self.name}"):
+            root = Path(self._download(allow_patterns=[glob.escape(str(file)) for file in files]))
+            for file in files:  # If the hub fails, the client may return a folder that lacks some.
+                (root / file).stat()
+        return root.absolute()
 
     def read_json(self, file: PurePosixPath) -> Any:
         """Return the content of a small file, or None if there is no such file."""
         if file not in self.files:
             return None
         try:
-            return json.loads(self.get(file).read_bytes())
+            return json.loads((self.get([file]) / file).read_bytes())
         except (ValueError, RecursionError) as error:
             raise FormatError(
                 f"hf:{self.name}/{file} is not JSON ({error}). Tell the repository's owner."
             ) from None
 
-    @contextmanager
-    def _explained(self, action: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # The client's HTTP library, and so its errors, vary by release.
-            raise DownloadError(f"Could not {action}: {_diagnose(error)}") from error
 
-
-def _diagnose(error: BaseException) -> str:
-    """Give the cause of an error of the hub's client, and the remedy."""
-    for link in (error, error.__cause__):
-        status = getattr(getattr(link, "response", None), "status_code", None)
-        if status in (401, 403, 404):
-            return (
-                f"the hub answered {status}. Check the spelling. For a private or gated "
-                "repository, get access to it and set HF_TOKEN."
-            )
-        if status is not None:
-            return f"the hub answered {status}. Try again later."
-    if (isinstance(error, OSError) and error.filename) or getattr(error, "errno", None) == ENOSPC:
-        return f"{error}. Make room, or set HF_HUB_CACHE to a folder that can be written."
-    return (
-        f"the hub could not be reached, or the transfer was cut off ({str(error).rstrip('.')}). "
-        "Try again when online, or give the path of a local copy."
-    )
-
-
-def _is_intact(path: Path, listed: Any) -> bool:
-    """Compare a large file with its SHA-256, and any other with its id in git."""
-    if listed.lfs:
-        expected, digest = listed.lfs.sha256, hashlib.sha256()
-    else:
-        header = b"blob %d\0" % path.stat().st_size
-        expected, digest = listed.blob_id, hashlib.sha1(header, usedforsecurity=False)
-    with path.open("rb") as file:
-        # Some mirrors of the hub list no checksums.
-        return expected in (None, hashlib.file_digest(file, lambda: digest).hexdigest())
+@contextmanager
+def _as_download_error(action: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The client's HTTP library, and so its errors, vary by release.
+        raise DownloadError(
+            f"Could not {action}: {error.__cause__ or error}\nCheck the spelling and the "
+            "connection, or give the path of a local copy. For a private or gated repository, set "
+            "HF_TOKEN. If the cache is full or cannot be written, set HF_HUB_CACHE."
+        ) from error
 
 
 def _choose(
@@ -185,7 +155,7 @@ def _choose_file(
     if not _VECTOR_FILE.fullmatch(file.name):
         for folder in file.parents:
             _refuse_transformer(repository, folder)
-    for chosen, needed in _tables(list(repository.files), PurePosixPath()).items():
+    for chosen, needed in _tables(repository.files, PurePosixPath()).items():
         if file in needed:
             return chosen, needed
     if file.suffix in (".safetensors", ".npy", ".json"):

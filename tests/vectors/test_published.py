@@ -61,19 +61,20 @@ def publish(server, monkeypatch, tmp_path):
     }.items():
         monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
 
-    def publish(files, name="me/repo"):
-        listed = []
+    def publish(files, name="me/repo", commit=COMMIT):
+        tree = []
         for file, body in files.items():
             etag = hashlib.sha1(b"blob %d\0%b" % (len(body), body)).hexdigest()
-            listed.append({"rfilename": file, "size": len(body), "blobId": etag})
+            tree.append({"type": "file", "path": file, "size": len(body), "oid": etag})
             if file.endswith((".safetensors", ".bin", ".zip", ".npy")):
                 etag = hashlib.sha256(body).hexdigest()
-                lfs = {"sha256": etag, "size": len(body), "pointerSize": 130}
-                listed[-1] |= {"lfs": lfs, "blobId": "0" * 40}
-            headers = {"ETag": f'"{etag}"', "X-Repo-Commit": COMMIT}
-            server.add(f"/{name}/resolve/{COMMIT}/{file}", body, headers=headers)
-        info = {"id": name, "sha": COMMIT, "siblings": listed}
-        server.add(f"/api/models/{name}", json.dumps(info).encode())
+                tree[-1]["lfs"] = {"oid": etag, "size": len(body), "pointerSize": 130}
+            headers = {"ETag": f'"{etag}"', "X-Repo-Commit": commit}
+            server.add(f"/{name}/resolve/{commit}/{file}", body, headers=headers)
+        info = {"id": name, "sha": commit, "siblings": [{"rfilename": file} for file in files]}
+        for revision in ("", "/revision/main", f"/revision/{commit}"):
+            server.add(f"/api/models/{name}{revision}", json.dumps(info).encode())
+        server.add(f"/api/models/{name}/tree/{commit}", json.dumps(tree).encode())
 
     return publish
 
@@ -81,7 +82,9 @@ def publish(server, monkeypatch, tmp_path):
 def point_hub_at(url, monkeypatch):
     template = url + "/{repo_id}/resolve/{revision}/{filename}"
     monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
-    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+    for module in ("file_download", "constants"):  # Older clients keep a copy in the first.
+        name = f"huggingface_hub.{module}.HUGGINGFACE_CO_URL_TEMPLATE"
+        monkeypatch.setattr(name, template, raising=False)
 
 
 def touched(server):
@@ -193,6 +196,12 @@ def test_several_tables_are_listed_and_one_can_be_named(server, publish):
     assert fetch("hf:me/repo/unusual").read_bytes() == b"c"
 
 
+def test_a_files_name_is_not_a_pattern(server, publish):
+    publish({"a[1].vec": b"a", "a1.vec": b"b"})
+    assert fetch("hf:me/repo/a[1].vec").read_bytes() == b"a"
+    assert touched(server) == {"a[1].vec"}
+
+
 def test_a_long_list_is_shortened(publish):
     publish({f"{number}.vec": TEXT for number in range(25)})
     with pytest.raises(ParameterError, match=r"and 5 more$"):
@@ -274,6 +283,16 @@ def test_cached_tables_open_with_no_request_and_no_client(server, publish, monke
     assert server.requests == []
 
 
+def test_a_source_stays_at_the_commit_first_fetched(server, publish):
+    publish({"a.vec": b"old a", "b.vec": b"old b"})
+    fetch("hf:me/repo/a.vec")
+    publish({"a.vec": b"new a", "b.vec": b"new b"}, commit="ab" * 20)
+    assert fetch("hf:me/repo/b.vec").read_bytes() == b"new b"
+    server.requests.clear()
+    assert fetch("hf:me/repo/a.vec").read_bytes() == b"old a"
+    assert server.requests == []
+
+
 @pytest.mark.parametrize("damage", ["deleted", "cut", "receipt"])
 def test_a_damaged_cache_is_mended(publish, damage):
     publish(MODEL2VEC)
@@ -289,14 +308,14 @@ def test_a_damaged_cache_is_mended(publish, damage):
 
 
 def test_a_missing_repository_is_explained(publish):
-    with pytest.raises(DownloadError, match=r"hf:me/repo: the hub answered 404.*HF_TOKEN"):
+    with pytest.raises(DownloadError, match=r"(?s)hf:me/repo: .*404.*spelling.*HF_TOKEN"):
         fetch("hf:me/repo")
 
 
 def test_an_unreachable_hub_is_explained(publish, monkeypatch):
     with unreachable() as down:
         point_hub_at(down, monkeypatch)
-        with pytest.raises(DownloadError, match=r"could not be reached.*local copy"):
+        with pytest.raises(DownloadError, match=r"(?s)refused.*connection.*local copy"):
             fetch("hf:me/repo")
 
 
@@ -310,30 +329,42 @@ def test_the_clients_offline_mode_is_obeyed(server, publish, monkeypatch):
 def test_a_hub_cache_that_cannot_be_written_is_explained(publish, tmp_path):
     publish({"a.vec": TEXT})
     (tmp_path / "hub").write_text("a file where the folder should be")
-    with pytest.raises(DownloadError, match="set HF_HUB_CACHE"):
+    with pytest.raises(DownloadError, match=r"(?s)Not a directory.*set HF_HUB_CACHE"):
         fetch("hf:me/repo")
 
 
 @pytest.mark.parametrize(
-    ("file", "fault", "cause"),
+    ("fault", "cause"),
     [
-        ("model.safetensors", {"status": 404}, "answered 404"),
-        ("model.safetensors", {"cut": True}, "cut off"),
-        ("model.safetensors", {"body": b"weighty"}, "wrong checksum"),
-        ("tokenizer.json", {"body": b"[]"}, "wrong checksum"),
+        ({"status": 404}, "404"),
+        ({"cut": True}, "complete message body|IncompleteRead"),  # httpx's words, or requests'
     ],
 )
 def test_a_failed_hub_download_is_not_taken_for_a_table(
-    server, publish, monkeypatch, tmp_path, file, fault, cause
+    server, publish, monkeypatch, tmp_path, fault, cause
 ):
     monkeypatch.setattr(time, "sleep", lambda _: None)  # The client waits between its attempts.
     publish(MODEL2VEC)
+    file = "model.safetensors"
     vars(server.replies[RESOLVE + file]).update(fault)
-    with pytest.raises(DownloadError, match=f"hf:me/repo/{file}.*{cause}"):
+    with pytest.raises(DownloadError, match=f"{file}.* from hf:me/repo: .*({cause})"):
         fetch("hf:me/repo")
     assert list((tmp_path / "hub").glob(f"*/snapshots/*/{file}")) == []
     publish(MODEL2VEC)
     assert content(fetch("hf:me/repo")) == MODEL2VEC
+
+
+def test_a_hub_that_fails_after_the_listing_does_not_give_part_of_a_table(
+    server, publish, tmp_path
+):
+    publish(MODEL2VEC)
+    snapshot = tmp_path / "hub" / "models--me--repo" / "snapshots" / COMMIT
+    snapshot.mkdir(parents=True)
+    (snapshot / "config.json").write_bytes(MODEL2VEC["config.json"])
+    for path in (f"tree/{COMMIT}", f"revision/{COMMIT}"):
+        server.add(f"/api/models/me/repo/{path}", status=403)
+    with pytest.raises(DownloadError, match="Check the spelling and the connection"):
+        fetch("hf:me/repo")
 
 
 def test_a_missing_client_names_the_extra(monkeypatch):
