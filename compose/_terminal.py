@@ -2,9 +2,8 @@
 
 import textwrap
 import unicodedata
-from itertools import zip_longest
 
-_GAP = "  "
+_GAP = 2
 
 
 def lay_out(grid: list[list[str]], width: int) -> str:
@@ -12,30 +11,37 @@ def lay_out(grid: list[list[str]], width: int) -> str:
 
     Columns that do not fit in `width` go on in another block, which repeats the first column.
     """
-    room = max(width // 2, 20)
-    cells = [[_wrap(a, room), *([c] for c in rest), _wrap(z, room - 2)] for a, *rest, z in grid]
+    from rich.align import Align
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    room, fill = max(width // 2, 20), textwrap.fill
+    safe = (map(printable, row) for row in grid)
+    rows = [[fill(first, room), *rest, fill(last, room - 2)] for first, *rest, last in safe]
     widths = [
-        max(_width(line) for cell in column for line in cell) for column in zip(*cells, strict=True)
+        max(line.cell_len for cell in column for line in Text(cell).split())
+        for column in zip(*rows, strict=True)
     ]
+    rows.insert(1, ["-" * size for size in widths])
+
+    # rich would cut figures to fit, so it gets all the room that it wants, a block at a time.
+    console = Console(width=sum(size + 2 * _GAP for size in widths), force_terminal=False)
     blocks = [[0, 1]]
     for column in range(2, len(widths)):
-        if sum(widths[other] + len(_GAP) for other in blocks[-1]) + widths[column] > width:
+        if sum(widths[other] + _GAP for other in blocks[-1]) + widths[column] > width:
             blocks.append([0])
         blocks[-1].append(column)
 
-    def pad(text: str, column: int) -> str:
-        space = " " * (widths[column] - _width(text))
-        return text + space if column in (0, len(widths) - 1) else space + text
+    def render(block: list[int]) -> str:
+        table, prose = Table.grid(padding=(0, _GAP, 0, 0)), (0, len(widths) - 1)
+        for row in rows:
+            # Unlike a column's `justify`, Align keeps the trailing spaces that line figures up.
+            table.add_row(*(Align(Text(row[c]), "left" if c in prose else "right") for c in block))
+        lines = console.render_lines(table, pad=False)
+        return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
 
-    cells.insert(1, [["-" * size] for size in widths])
-    return "\n\n".join(
-        "\n".join(
-            _GAP.join(map(pad, line, block)).rstrip()
-            for row in cells
-            for line in zip_longest(*(row[column] for column in block), fillvalue="")
-        )
-        for block in blocks
-    )
+    return "\n\n".join(map(render, blocks))
 
 
 def printable(text: str, longest: int | None = None) -> str:
@@ -54,15 +60,3 @@ def _is_control(char: str) -> bool:
 def paragraph(text: str, width: int) -> str:
     """Wrap at spaces only, so that a path or an address can still be copied."""
     return textwrap.fill(text, max(width, 20), break_long_words=False, break_on_hyphens=False)
-
-
-def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(text, width) or [""]
-
-
-def _width(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(character) in "WF" else 1
-        for character in text
-        if unicodedata.category(character) not in ("Mn", "Me", "Cf")
-    )
