@@ -79,8 +79,8 @@ class _Repository:
     def __init__(self, name: str, force_download: bool) -> None:
         hub = import_extra("huggingface_hub", "hub")
         with _as_download_error(f"list the files of hf:{name}"):
-            info = hub.HfApi().model_info(name, timeout=30)
-        self.name, self.files = name, [PurePosixPath(f.rfilename) for f in info.siblings or ()]
+            info = hub.HfApi().model_info(name, files_metadata=True, timeout=30)
+        self.name, self.files = name, {PurePosixPath(f.rfilename): f for f in info.siblings or ()}
         self._download = partial(
             hub.snapshot_download, name, revision=info.sha, force_download=force_download
         )
@@ -90,7 +90,7 @@ class _Repository:
         with _as_download_error(f"download {', '.join(map(str, files))} from hf:{self.name}"):
             root = Path(self._download(allow_patterns=[glob.escape(str(file)) for file in files]))
             for file in files:  # If the hub fails, the client may return a folder that lacks some.
-                (root / file).stat()
+                _verify(root / file, self.files[file])
         return root.absolute()
 
     def read_json(self, file: PurePosixPath) -> Any:
@@ -103,6 +103,25 @@ class _Repository:
             raise FormatError(
                 f"hf:{self.name}/{file} is not JSON ({error}). Tell the repository's owner."
             ) from None
+
+
+def _verify(path: Path, listed: Any) -> None:
+    """Compare a large file with its SHA-256, and any other with its id in git.
+
+    The client checks only the length. Some mirrors of the hub list no checksums.
+    """
+    expected, digest = (
+        listed.blob_id,
+        hashlib.sha1(b"blob %d\0" % path.stat().st_size, usedforsecurity=False),
+    )
+    if listed.lfs:
+        expected, digest = listed.lfs.sha256, hashlib.sha256()
+    with path.open("rb") as file:
+        found = hashlib.file_digest(file, lambda: digest).hexdigest()
+    if expected not in (None, found):
+        for each in (path.resolve(), path):
+            each.unlink(missing_ok=True)
+        raise ValueError(f"{path.name} has the wrong checksum, and was discarded")
 
 
 @contextmanager
@@ -155,7 +174,7 @@ def _choose_file(
     if not _VECTOR_FILE.fullmatch(file.name):
         for folder in file.parents:
             _refuse_transformer(repository, folder)
-    for chosen, needed in _tables(repository.files, PurePosixPath()).items():
+    for chosen, needed in _tables(list(repository.files), PurePosixPath()).items():
         if file in needed:
             return chosen, needed
     if file.suffix in (".safetensors", ".npy", ".json"):

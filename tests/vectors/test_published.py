@@ -62,16 +62,18 @@ def publish(server, monkeypatch, tmp_path):
         monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
 
     def publish(files, name="me/repo", commit=COMMIT):
-        tree = []
+        tree, listed = [], []
         for file, body in files.items():
             etag = hashlib.sha1(b"blob %d\0%b" % (len(body), body)).hexdigest()
             tree.append({"type": "file", "path": file, "size": len(body), "oid": etag})
+            listed.append({"rfilename": file, "size": len(body), "blobId": etag})
             if file.endswith((".safetensors", ".bin", ".zip", ".npy")):
                 etag = hashlib.sha256(body).hexdigest()
                 tree[-1]["lfs"] = {"oid": etag, "size": len(body), "pointerSize": 130}
+                listed[-1] |= {"lfs": tree[-1]["lfs"] | {"sha256": etag}, "blobId": "0" * 40}
             headers = {"ETag": f'"{etag}"', "X-Repo-Commit": commit}
             server.add(f"/{name}/resolve/{commit}/{file}", body, headers=headers)
-        info = {"id": name, "sha": commit, "siblings": [{"rfilename": file} for file in files]}
+        info = {"id": name, "sha": commit, "siblings": listed}
         for revision in ("", "/revision/main", f"/revision/{commit}"):
             server.add(f"/api/models/{name}{revision}", json.dumps(info).encode())
         server.add(f"/api/models/{name}/tree/{commit}", json.dumps(tree).encode())
@@ -334,18 +336,19 @@ def test_a_hub_cache_that_cannot_be_written_is_explained(publish, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"),
+    ("file", "fault", "cause"),
     [
-        ({"status": 404}, "404"),
-        ({"cut": True}, "complete message body|IncompleteRead"),  # httpx's words, or requests'
+        ("model.safetensors", {"status": 404}, "404"),
+        ("model.safetensors", {"cut": True}, "complete message body|IncompleteRead"),
+        ("model.safetensors", {"body": b"weighty"}, "wrong checksum"),
+        ("tokenizer.json", {"body": b"[]"}, "wrong checksum"),
     ],
 )
 def test_a_failed_hub_download_is_not_taken_for_a_table(
-    server, publish, monkeypatch, tmp_path, fault, cause
+    server, publish, monkeypatch, tmp_path, file, fault, cause
 ):
     monkeypatch.setattr(time, "sleep", lambda _: None)  # The client waits between its attempts.
     publish(MODEL2VEC)
-    file = "model.safetensors"
     vars(server.replies[RESOLVE + file]).update(fault)
     with pytest.raises(DownloadError, match=f"{file}.* from hf:me/repo: .*({cause})"):
         fetch("hf:me/repo")
