@@ -11,6 +11,7 @@ from compose._checks import brief
 from compose._types import PathLike
 from compose.exceptions import FormatError
 from compose.text._lines import find_lines
+from compose.text._request import Request
 from compose.text._source import Source, open_source
 
 _NOT_IN_TREE = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword token, or an empty node
@@ -62,7 +63,7 @@ class Tree(NamedTuple):
         return sorted(found)
 
 
-def read_conllu(path: PathLike) -> Iterator[Tree]:
+def read_conllu(path: PathLike, request: Request | None = None) -> Iterator[Tree]:
     """Yield the basic tree of each sentence in a file, which may be compressed.
 
     Comments, multiword tokens, empty nodes and the last two columns are left out.
@@ -76,7 +77,7 @@ def read_conllu(path: PathLike) -> Iterator[Tree]:
         words: list[Word] = []
         numbers: list[int] = []
         is_empty = True
-        for number, line in enumerate(find_lines(source).read(), 1):
+        for number, line in enumerate(find_lines(source, request).read(), 1):
             if not (line := line.strip()):
                 if words:
                     yield _tree(source, words, numbers)

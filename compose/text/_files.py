@@ -16,7 +16,7 @@ from compose.text._json_lines import looks_like_json, open_json_lines
 from compose.text._layout import looks_like_table
 from compose.text._lines import Lines, find_lines
 from compose.text._parquet import is_parquet, open_parquet
-from compose.text._request import FORMATS, Reader, Record, Request
+from compose.text._request import FORMATS, Reader, Record, Request, check_encoding
 from compose.text._source import Source, locate, open_source
 
 _LONGEST_SNIFFED = 1 << 18
@@ -38,11 +38,12 @@ def read_texts(
     column: str | None = None,
     header: bool | None = None,
     format: Literal["text", "csv", "tsv", "jsonl", "parquet"] | None = None,
+    encoding: str | None = None,
 ) -> Iterator[str]:
     """Read the texts of a file, one at a time.
 
-    The file may be compressed (gz, bz2, xz or zip), and in UTF-8, UTF-16 or Windows-1252. One that
-    could be read in two ways is refused, with the parameter that settles it.
+    The file may be compressed (gz, bz2, xz or zip). One that could be read in two ways is refused,
+    with the parameter that settles it.
 
     Parameters
     ----------
@@ -57,6 +58,9 @@ def read_texts(
         Without one, the columns are named ``"1"``, ``"2"`` and so on.
     format : {"text", "csv", "tsv", "jsonl", "parquet"}, optional
         By default, told from the suffix and the content. ``"text"`` is one text a line.
+    encoding : str, optional
+        The name of any of Python's text codecs, such as ``"cp1251"``. By default UTF-8, UTF-16,
+        UTF-32 and Windows-1252 are recognised.
 
     Returns
     -------
@@ -77,9 +81,11 @@ def read_texts(
         check_flag("header", header)
     if format is not None:
         check_choice("format", format, FORMATS)
+    check_encoding("encoding", encoding)
     file = as_path("path", path)
     locate(file)
-    return stream_texts(file, Request(column, None if header is None else bool(header), format))
+    header = None if header is None else bool(header)
+    return stream_texts(file, Request(column, header, format, encoding=encoding))
 
 
 class TextFile(NamedTuple):
@@ -109,14 +115,15 @@ def stream_texts(path: Path, request: Request) -> Iterator[str]:
 
 def read_lines(path: Path) -> Iterator[str]:
     """Yield the lines of a file, without their ends."""
-    return stream_texts(path, Request(format="text"))
+    with open_source(path) as source:
+        yield from (text for _, text, _ in _plain(find_lines(source)))
 
 
 def _open(source: Source, request: Request) -> TextFile:
     format = request.format or ("parquet" if is_parquet(source) else _SUFFIXES.get(source.suffix()))
     if format == "parquet":
         return TextFile(source.name, open_parquet(source, request), "row")
-    lines = find_lines(source)
+    lines = find_lines(source, request)
     head = lines.head()
     if not head:
         return TextFile(source.name, lambda: iter(()))

@@ -8,14 +8,17 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from compose._checks import brief, warn
-from compose.exceptions import ComposeWarning, FormatError
+from compose.exceptions import ComposeWarning
+from compose.text._request import Request
 from compose.text._source import Source
 
 LONGEST_RECORD = 1 << 26
 TOO_LONG = f"is longer than the limit of {LONGEST_RECORD:,} characters."
+HEAD_BYTES = 4096
 
 _BLOCK, _HEAD_LINES = 1 << 20, 100
 _MARKS = {
+    codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
@@ -69,43 +72,33 @@ class _Survey(NamedTuple):
     n_strays: int
     n_wide: int
     first_stray_line: int
-    has_line_feed: bool
+    newline: str
 
 
-def find_lines(source: Source) -> Lines:
-    """Check that a whole source is text, and settle how to read it."""
+def find_lines(source: Source, request: Request | None = None) -> Lines:
+    """Check that a whole source is text, and settle how to read it.
+
+    `request` is None where the user has no way to name an encoding.
+    """
     with source.open() as content:
-        head = content.read(4096)
-    encoding = _unicode_encoding(head)
-    survey = _survey(source, encoding)
-    newline = "\n" if survey.has_line_feed else "\r"
-    if not survey.n_strays:
-        return Lines(source, encoding, newline)
-    if encoding != "utf-8":
-        raise _cut_off(source, survey.first_stray_line, encoding)
-    if head.startswith(codecs.BOM_UTF8) or survey.n_wide * _STRAYS_PER_ACCIDENT > survey.n_strays:
-        raise source.fault(
-            survey.first_stray_line,
-            "is not UTF-8 text, though other parts of the file are. It is damaged, or mixes "
-            "encodings, or has another. Save it as UTF-8.",
-        )
-    if _survey(source, "cp1252").n_strays:
-        raise source.fault(
-            survey.first_stray_line,
-            "is not UTF-8 text, and the file is not Windows-1252 either. It is damaged, or mixes "
-            "encodings, or has another. Save it as UTF-8.",
-        )
-    lines = Lines(source, "cp1252", newline)
-    word = next(word for line in lines.read() for word in line.split(" ") if not word.isascii())
-    warn(
-        f"{source.name}, line {survey.first_stray_line} is not UTF-8, so the file is read as "
-        f"Windows-1252. If {brief(word)} looks wrong, save it as UTF-8.",
-        ComposeWarning,
-    )
-    return lines
+        head = content.read(HEAD_BYTES)
+    option = f", or name its encoding with {request.spell('encoding', 'NAME')}" if request else ""
+    if request and request.encoding:
+        encoding = _named_encoding(request, head, source)
+        remedy = f"Correct {request.spell('encoding', request.encoding)} or, if the file is cut "
+        remedy += "off or damaged, get it again."
+    elif (encoding := unicode_encoding(head)) == "utf-8":
+        return _utf8_or_western(source, head, f"as UTF-8{option}.")
+    else:
+        remedy = "The file is cut off or damaged; get it again."
+    survey = _survey(source, encoding, "strict", remedy)
+    if survey.n_strays:  # Some codecs, such as UTF-7, can spell half of a character.
+        raise source.fault(survey.first_stray_line, f"is not {encoding.upper()} text. {remedy}")
+    return Lines(source, encoding, survey.newline)
 
 
-def _unicode_encoding(head: bytes) -> str:
+def unicode_encoding(head: bytes) -> str:
+    """Tell UTF-16 and UTF-32 by a file's first `HEAD_BYTES`, and take any other for UTF-8."""
     for mark, encoding in _MARKS.items():
         if head.startswith(mark):
             return encoding
@@ -116,10 +109,51 @@ def _unicode_encoding(head: bytes) -> str:
     return "utf-8"
 
 
-def _survey(source: Source, encoding: str) -> _Survey:
-    errors = "surrogatepass" if encoding in _MARKS.values() else "surrogateescape"
+def _named_encoding(request: Request, head: bytes, source: Source) -> str:
+    """Return the codec that the user names, unless the byte-order mark contradicts it."""
+    named = codecs.lookup(str(request.encoding)).name
+    marked = next((_MARKS[mark] for mark in _MARKS if head.startswith(mark)), None)
+    if marked and not marked.startswith(named.removesuffix("-sig")):
+        raise source.fault(
+            1,
+            f"begins with the byte-order mark of {marked.upper()}. Leave out "
+            f"{request.spell('encoding', str(request.encoding))}.",
+        )
+    if head and not marked and named in ("utf-16", "utf-32"):
+        orders = (request.spell("encoding", f"{named}-{order}") for order in ("le", "be"))
+        raise source.fault(1, f"has no byte-order mark. Pass {' or '.join(orders)}.")
+    return marked or named.removesuffix("-sig")
+
+
+def _utf8_or_western(source: Source, head: bytes, how_to_save: str) -> Lines:
+    remedy = f"Save it {how_to_save}"
+    survey = _survey(source, "utf-8", "surrogateescape", remedy)
+    if not survey.n_strays:
+        return Lines(source, "utf-8", survey.newline)
+    if head.startswith(codecs.BOM_UTF8) or survey.n_wide * _STRAYS_PER_ACCIDENT > survey.n_strays:
+        problem = "though other parts of the file are"
+    elif _survey(source, "cp1252", "surrogateescape", remedy).n_strays:
+        problem = "and the file is not Windows-1252 either"
+    else:
+        lines = Lines(source, "cp1252", survey.newline)
+        word = next(word for line in lines.read() for word in line.split(" ") if not word.isascii())
+        warn(
+            f"{source.name}, line {survey.first_stray_line} is not UTF-8, so the file is read as "
+            f"Windows-1252. If {brief(word)} looks wrong, save it {how_to_save}",
+            ComposeWarning,
+        )
+        return lines
+    raise source.fault(
+        survey.first_stray_line,
+        f"is not UTF-8 text, {problem}. It is damaged, or mixes encodings, or has another. "
+        + remedy,
+    )
+
+
+def _survey(source: Source, encoding: str, errors: str, remedy: str) -> _Survey:
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     n_strays = n_wide = first_stray_line = n_feeds = n_returns = unbroken = 0
+    is_not = f"is not {encoding.upper()} text"
 
     def line_of(text: str, at: int) -> int:
         return 1 + (n_feeds + text.count("\n", 0, at) or n_returns + text.count("\r", 0, at))
@@ -129,12 +163,11 @@ def _survey(source: Source, encoding: str) -> _Survey:
             block = content.read(_BLOCK)
             try:
                 text = decoder.decode(block, final=not block)
-            except UnicodeError:
-                raise _cut_off(source, line_of("", 0), encoding) from None
+            except UnicodeDecodeError as error:
+                text = error.object[: error.start].decode(encoding, "ignore")
+                raise source.fault(line_of(text, len(text)), f"{is_not}. {remedy}") from None
             if (at := text.find("\0")) >= 0:
-                raise source.fault(
-                    line_of(text, at), "is not UTF-8 text: it holds a zero byte. Save it as UTF-8."
-                )
+                raise source.fault(line_of(text, at), f"{is_not}: it holds a zero byte. {remedy}")
             if not text.isascii():
                 strays = _count_strays(text)
                 if strays and not n_strays and (first := _STRAY.search(text)):
@@ -150,7 +183,7 @@ def _survey(source: Source, encoding: str) -> _Survey:
             n_feeds += text.count("\n")
             n_returns += text.count("\r")
             if not block:
-                return _Survey(n_strays, n_wide, first_stray_line, n_feeds > 0)
+                return _Survey(n_strays, n_wide, first_stray_line, "\n" if n_feeds else "\r")
 
 
 def _count_strays(text: str) -> int:
@@ -163,9 +196,3 @@ def _count_strays(text: str) -> int:
 
 def _is_accident(character: str) -> bool:
     return bool(_WORD_END.fullmatch(character.encode().decode("cp1252", "replace")))
-
-
-def _cut_off(source: Source, line: int, encoding: str) -> FormatError:
-    return source.fault(
-        line, f"is not {encoding[:6].upper()} text. The file is cut off or damaged; get it again."
-    )

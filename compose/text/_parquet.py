@@ -1,5 +1,6 @@
 """Read Parquet, with pyarrow."""
 
+import codecs
 import math
 import shutil
 from collections.abc import Iterator
@@ -8,8 +9,8 @@ from numbers import Real
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from compose._checks import import_extra
-from compose.exceptions import ComposeError, FormatError
+from compose._checks import import_extra, warn
+from compose.exceptions import ComposeError, ComposeWarning, FormatError
 from compose.text._request import Reader, Record, Request
 from compose.text._source import Source
 
@@ -26,6 +27,9 @@ def is_parquet(source: Source) -> bool:
 
 def open_parquet(source: Source, request: Request) -> Reader:
     """Choose the columns, and return the reader."""
+    if request.encoding and codecs.lookup(request.encoding).name != "utf-8":
+        option = request.spell("encoding", request.encoding)
+        warn(f"{source.name} is Parquet, which is UTF-8, so {option} is ignored.", ComposeWarning)
     with _table(source) as table:
         schema = table.schema_arrow
         text_at, id_at = request.choose(schema.names, source.name)

@@ -1,9 +1,11 @@
 """What the user asks of a file of texts, and the columns that answer it."""
 
+from codecs import lookup
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
-from compose._checks import brief, suggest
+from compose._checks import brief, refuse, suggest
 from compose.exceptions import FormatError, ParameterError
 
 FORMATS = ("text", "csv", "tsv", "jsonl", "parquet")
@@ -22,6 +24,7 @@ class Request(NamedTuple):
     format: str | None = None
     id_column: str | None = None
     on_command_line: bool = False
+    encoding: str | None = None
 
     def spell(self, option: str, value: str | bool) -> str:
         """Write an option as this user would type it."""
@@ -46,6 +49,15 @@ class Request(NamedTuple):
                 f"{self.spell('column', 'NAME')}."
             )
         return text_at, None if self.id_column is None else _find(self.id_column, names, file)
+
+
+def check_encoding(name: str, value: Any) -> None:
+    """Require None, or the name of a codec that files of text can be written in."""
+    with suppress(LookupError, TypeError, ValueError):
+        # Encoding fails for "hex" and its like. Those for host names cannot read a file in parts.
+        if value is None or ("a".encode(value) and lookup(value).name not in ("idna", "punycode")):
+            return
+    refuse(name, value, "the name of a text encoding, such as 'utf-8' or 'cp1251'")
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:

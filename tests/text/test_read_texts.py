@@ -17,6 +17,8 @@ from compose.exceptions import (
     ParameterError,
 )
 from compose.text import _lines, _rows, read_texts
+from compose.text._files import read_lines, stream_texts
+from compose.text._request import Request
 from tests.inputs import require_module
 
 TEXTS = ["Hot tea, at last", "", 'Café "noir"\nto go']
@@ -81,6 +83,95 @@ def test_windows_1252_is_decided_for_the_whole_file(monkeypatch):
     texts = ["„Gruß“", *["Café"] * 30]  # The end of the first is also a character of UTF-8.
     with pytest.warns(ComposeWarning, match="line 1 .* Windows-1252"):
         assert read("a.txt", "\n".join(texts).encode("cp1252")) == texts
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "named"),
+    [
+        ("Чай", "cp1251", "Windows-1251"),
+        ("Café", "cp1252", "cp1252"),
+        ("Ã©", "latin-1", "latin-1"),
+        ("Café", "cp500", "cp500"),
+        ("表示", "shift_jis", "sjis"),
+        ("お茶", "iso2022_jp", "iso2022_jp"),
+        ("茶" * 40, "utf-16-be", "utf-16-be"),
+        ("茶", "utf-32-le", "UTF_32_LE"),
+        ("茶", "utf-16", "utf-16"),
+        ("茶", "utf-16", "utf-16-le"),
+        ("茶", "utf-8-sig", "utf8"),
+        ("茶", "utf-8", "utf-8-sig"),
+    ],
+)
+def test_a_named_encoding(monkeypatch, text, written, named):
+    monkeypatch.setattr(_lines, "_BLOCK", 5)
+    content = f"id;text\r\n1;{text}\r\n2;{text}".encode(written)
+    assert read("a.csv", content, encoding=named) == [text, text]
+    assert read("a.csv.gz", gzip.compress(content), encoding=named) == [text, text]
+    assert read("a.csv", b"", encoding=named) == []
+
+
+@pytest.mark.parametrize("block", [3, 1 << 20])
+@pytest.mark.parametrize(
+    ("content", "encoding", "message"),
+    [
+        (b"a\nb\ncaf\xe9\n", "utf-8", "line 3 is not UTF-8 text. Correct encoding='utf-8'"),
+        (b"a\rb\r\x98\r", "cp1251", "line 3 is not CP1251 text. Correct encoding='cp1251'"),
+        ("茶\n茶".encode("sjis")[:-1], "sjis", "line 2 is not SHIFT_JIS text.*cut off"),
+        ("\ufeff\u0a0a\n🙂".encode("utf-16-be")[:-2], "utf-16", "line 2 is not UTF-16-BE"),
+        (b"a\n+2AA-\n", "utf-7", "line 2 is not UTF-7"),
+        ("a\n".encode("utf-16-le"), "latin-1", "line 1 .* zero byte. Correct encoding='latin-1'"),
+        ("é".encode("utf-8-sig"), "cp1252", "line 1 .* mark of UTF-8. Leave out encoding='cp1252'"),
+        ("\ufeffa".encode("utf-16-le"), "utf-16-be", "line 1 .* mark of UTF-16-LE"),
+        (
+            "a".encode("utf-16-le"),
+            "utf-16",
+            "line 1 .* encoding='utf-16-le' or encoding='utf-16-be'",
+        ),
+    ],
+)
+def test_bytes_that_do_not_fit_the_named_encoding(monkeypatch, block, content, encoding, message):
+    monkeypatch.setattr(_lines, "_BLOCK", block)
+    with pytest.raises(FormatError, match=rf"^a\.txt, {message}"):
+        read("a.txt", content, encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    "name", ["utf-9", "", "hex", "rot13", "idna", "undefined", "a\0", 8, b"utf-8"]
+)
+def test_the_name_of_an_encoding_is_checked_at_the_call(name):
+    with pytest.raises(ParameterError, match="encoding must be the name of a text encoding"):
+        read_texts("-", encoding=name)
+
+
+@pytest.mark.parametrize("content", [b"caf\xe9", b"\xc3\xa9 \xe9", b"\x81", b"abc\0"])
+@pytest.mark.parametrize(
+    ("reader", "ending"),
+    [
+        (read_texts, ", or name its encoding with encoding='NAME'"),
+        (
+            lambda path: stream_texts(path, Request(on_command_line=True)),
+            ", or name its encoding with --encoding NAME",
+        ),
+        (read_lines, ""),
+    ],
+)
+def test_the_option_is_offered_to_those_who_have_it(content, reader, ending):
+    Path("a.txt").write_bytes(content)
+    with pytest.raises((FormatError, ComposeWarning), match=rf"ave it as UTF-8{ending}\.$"):
+        list(reader(Path("a.txt")))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("😂ÀÉÎaBcD", "utf-8"), ("über", "utf-16-le"), ("à", "cp1252"), ("~…_", "cp1252")],
+)
+@pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
+def test_short_or_noisy_text_is_not_taken_for_another_encoding(text, encoding):
+    assert read("a.txt", f"{text}\n".encode(encoding)) == [text]
+
+
+def test_text_that_begins_as_bz2_does():
+    assert read("a.txt", "BZh9 is how it begins\n") == ["BZh9 is how it begins"]
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
@@ -278,3 +369,6 @@ def test_parquet(pack):
     assert read("unnamed", content) == read("unnamed", content, column="coded") == TEXTS
     with pytest.raises(FormatError, match="holds int64, not strings"):
         read("unnamed", content, column="id")
+    assert read("unnamed", content, encoding="UTF8") == TEXTS
+    with pytest.warns(ComposeWarning, match="encoding='cp1251' is ignored"):
+        assert read("unnamed", content, encoding="cp1251") == TEXTS
