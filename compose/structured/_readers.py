@@ -10,6 +10,7 @@ from compose.exceptions import FormatError
 from compose.structured._tree import Tree
 from compose.text import _conllu
 from compose.text._lines import find_lines
+from compose.text._request import Request, check_encoding
 from compose.text._source import Source, locate, open_source
 
 # Only ASCII spaces separate: the sentiment treebank has no-break spaces inside its tokens.
@@ -17,13 +18,16 @@ _PART = re.compile(r"[()]|[^()\s]+", re.ASCII)
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
-def read_conllu(path: PathLike) -> Iterator[Tree]:
+def read_conllu(path: PathLike, *, encoding: str | None = None) -> Iterator[Tree]:
     """Read dependency trees in CoNLL-U, one at a time.
 
     Parameters
     ----------
     path : str or path
         The file, which may be compressed. Multiword tokens and empty nodes are left out.
+    encoding : str, optional
+        The name of any of Python's text codecs, such as ``"cp1251"``. By default UTF-8, UTF-16,
+        UTF-32 and Windows-1252 are recognised.
 
     Returns
     -------
@@ -35,10 +39,10 @@ def read_conllu(path: PathLike) -> Iterator[Tree]:
     FormatError
         On reaching a line that is not CoNLL-U, or a sentence that is not one tree.
     """
-    return map(_from_conllu, _conllu.read_conllu(_existing(path)))
+    return map(_from_conllu, _conllu.read_conllu(*_checked(path, encoding)))
 
 
-def read_brackets(path: PathLike) -> Iterator[Tree]:
+def read_brackets(path: PathLike, *, encoding: str | None = None) -> Iterator[Tree]:
     r"""Read constituency trees in the Penn Treebank's brackets, one at a time.
 
     A tree may span lines. In ``(NN dog)`` the label is the token's own; a word that shares its
@@ -50,6 +54,9 @@ def read_brackets(path: PathLike) -> Iterator[Tree]:
     ----------
     path : str or path
         The file, which may be compressed.
+    encoding : str, optional
+        The name of any of Python's text codecs, such as ``"cp1251"``. By default UTF-8, UTF-16,
+        UTF-32 and Windows-1252 are recognised.
 
     Returns
     -------
@@ -61,12 +68,13 @@ def read_brackets(path: PathLike) -> Iterator[Tree]:
     FormatError
         On reaching brackets that are empty or do not match, or text outside them.
     """
-    return _bracketed(_existing(path))
+    return _bracketed(*_checked(path, encoding))
 
 
-def _existing(path: PathLike) -> Path:
+def _checked(path: PathLike, encoding: str | None) -> tuple[Path, Request]:
+    check_encoding("encoding", encoding)
     locate(found := as_path("path", path))
-    return found
+    return found, Request(encoding=encoding)
 
 
 def _from_conllu(sentence: _conllu.Tree) -> Tree:
@@ -85,10 +93,10 @@ def _from_conllu(sentence: _conllu.Tree) -> Tree:
     )
 
 
-def _bracketed(path: Path) -> Iterator[Tree]:
+def _bracketed(path: Path, request: Request) -> Iterator[Tree]:
     with open_source(path) as source:
         builder, first_line = _Builder(source), 0
-        for number, line in enumerate(find_lines(source).read(), 1):
+        for number, line in enumerate(find_lines(source, request).read(), 1):
             for part in _PART.findall(line):
                 if not builder.unclosed:
                     first_line = number

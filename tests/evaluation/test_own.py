@@ -144,3 +144,23 @@ def test_faults_of_a_path(file, tmp_path):
         archive.writestr("a.csv", PAIRS)
     with pytest.raises(InputError, match="unpack it first"):
         pairs_task(tmp_path / "all.zip" / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("make", "content", "columns"),
+    [
+        (pairs_task, PAIRS.replace("score", "балл"), {"score": "балл"}),
+        (labels_task, LABELS.replace("label", "класс"), {"label": "класс"}),
+    ],
+)
+def test_a_named_encoding_is_kept_in_the_recipe(file, make, content, columns):
+    plain = make(file(content, "plain.csv"), **columns)
+    assert "encoding" not in plain.recipe()
+    path = file(content.encode("cp1251"))
+    recipe = make(path, **columns, encoding="cp1251").recipe()
+    del recipe["kind"]
+    assert outcome_of(make(**recipe)).gold.tolist() == outcome_of(plain).gold.tolist()
+    with pytest.raises(FormatError, match="line 1 is not UTF-8 text"):
+        make(path, encoding="utf-8")
+    with pytest.raises(ParameterError, match="encoding must be"):
+        make(path, encoding="cp9")

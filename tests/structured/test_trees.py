@@ -180,3 +180,16 @@ def test_parse_without_spacy(monkeypatch):
         parse("a dog")
     with pytest.raises(InputError, match="Expected a string"):
         list(parse([7]))
+
+
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [(read_conllu, "1\tчай\t_\t_\t_\t_\t0\troot\t_\t_\n"), (read_brackets, "(NP (NN чай))")],
+)
+def test_a_named_encoding(tmp_path, read, text):
+    (path := tmp_path / "trees").write_text(text, "koi8-r")
+    assert [tree.tokens for tree in read(path, encoding="koi8-r")] == [("чай",)]
+    with pytest.raises(FormatError, match="line 1 is not ASCII text"):
+        list(read(path, encoding="ascii"))
+    with pytest.raises(ParameterError, match="encoding must be"):
+        read(path, encoding="koi9")

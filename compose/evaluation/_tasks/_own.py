@@ -14,6 +14,7 @@ from compose.evaluation._tasks._own_columns import read_own
 from compose.evaluation._tasks._own_values import parse_labels, parse_scores
 from compose.evaluation._tasks._similarity import Pair, score_by_cosine
 from compose.exceptions import InputError
+from compose.text._request import check_encoding
 from compose.text._source import locate
 
 TASKS: list[Task] = []  # These tasks exist only once the user names a file.
@@ -26,6 +27,7 @@ def pairs_task(
     right: str | None = None,
     score: str | None = None,
     name: str | None = None,
+    encoding: str | None = None,
 ) -> Task:
     """Make a task of your own rated pairs, which are scored by cosine as the STS sets are.
 
@@ -44,6 +46,9 @@ def pairs_task(
         ``"score"``, ``"similarity"``, ``"relatedness"``, ``"rating"``, ``"gold"`` and ``"label"``.
     name : str, optional
         The task's title and, in lower case, its name. By default the file's name without suffixes.
+    encoding : str, optional
+        The name of any of Python's text codecs, such as ``"cp1251"``. By default UTF-8, UTF-16,
+        UTF-32 and Windows-1252 are recognised.
 
     Returns
     -------
@@ -55,11 +60,16 @@ def pairs_task(
     >>> pairs_task("rated.csv", left="query", right="title", score="grade")  # doctest: +SKIP
     <Task rated: cosine>
     """
-    return _Pairs(path, name, left=left, right=right, score=score)
+    return _Pairs(path, name, encoding, left=left, right=right, score=score)
 
 
 def labels_task(
-    path: PathLike, *, text: str | None = None, label: str | None = None, name: str | None = None
+    path: PathLike,
+    *,
+    text: str | None = None,
+    label: str | None = None,
+    name: str | None = None,
+    encoding: str | None = None,
 ) -> Task:
     """Make a task of your own labelled texts, which are classified as those of MR are.
 
@@ -80,6 +90,9 @@ def labels_task(
         ``"category"``.
     name : str, optional
         The task's title and, in lower case, its name. By default the file's name without suffixes.
+    encoding : str, optional
+        The name of any of Python's text codecs, such as ``"cp1251"``. By default UTF-8, UTF-16,
+        UTF-32 and Windows-1252 are recognised.
 
     Returns
     -------
@@ -91,7 +104,7 @@ def labels_task(
     >>> labels_task("tickets.csv", text="subject", label="team").name  # doctest: +SKIP
     'tickets'
     """
-    return _Labels(path, name, text=text, label=label)
+    return _Labels(path, name, encoding, text=text, label=label)
 
 
 class _Own(Task):
@@ -99,13 +112,17 @@ class _Own(Task):
 
     kind: str
 
-    def __init__(self, path: PathLike, name: str | None, **columns: str | None) -> None:
+    def __init__(
+        self, path: PathLike, name: str | None, encoding: str | None, **columns: str | None
+    ) -> None:
         if not isinstance(path, str | os.PathLike):
             refuse("path", path, "the path of a CSV file")
         for parameter, value in {**columns, "name": name}.items():
             if value is not None and not (isinstance(value, str) and value.strip()):
                 refuse(parameter, value, "a name, or None")
+        check_encoding("encoding", encoding)
         self.path, self.columns = as_path("path", path).absolute(), columns
+        self.encoding = encoding
         file, member = locate(self.path)
         if member is not None or not file.is_file():
             raise InputError(
@@ -122,14 +139,16 @@ class _Own(Task):
 
     def recipe(self) -> dict[str, Any]:
         """Return the kind, and the factory's arguments."""
-        return {"kind": self.kind, "path": str(self.path), **self.columns, "name": self.title}
+        recipe = {"kind": self.kind, "path": str(self.path), **self.columns, "name": self.title}
+        # A run resumes only if its recipes equal the record's, which need not have this key.
+        return recipe | ({"encoding": self.encoding} if self.encoding else {})
 
 
 class _Pairs(_Own):
     kind, method = "pairs", "cosine"
 
     def read(self, path: Path) -> list[Pair]:
-        columns = read_own(path, self.columns)
+        columns = read_own(path, self.columns, self.encoding)
         return list(map(Pair, columns.cells["left"], columns.cells["right"], parse_scores(columns)))
 
     def run(self, run: Run) -> Outcome:
@@ -140,7 +159,7 @@ class _Labels(_Own):
     kind, method = "labels", f"logistic regression, nested cross-validation, up to {FOLDS} folds"
 
     def read(self, path: Path) -> tuple[list[Example], list[str]]:
-        columns = read_own(path, self.columns)
+        columns = read_own(path, self.columns, self.encoding)
         codes, classes = parse_labels(columns)
         rows = zip(columns.cells["text"], codes, strict=True)
         return [Example((text,), code) for text, code in rows], classes

@@ -34,10 +34,10 @@ class Columns(NamedTuple):
     lines: list[int]
 
 
-def read_own(path: Path, wanted: Mapping[str, str | None]) -> Columns:
+def read_own(path: Path, wanted: Mapping[str, str | None], encoding: str | None) -> Columns:
     """Read a column for each parameter in `wanted`: the one named, or the only one it can be."""
     with open_source(path) as source:
-        names, rows = _read_table(source, next(filter(None, wanted.values()), None))
+        names, rows = _read_table(source, next(filter(None, wanted.values()), None), encoding)
     if not rows:
         raise FormatError(f"{source.name} has no rows below its header.")
     chosen = _choose(source.name, names, rows, wanted)
@@ -57,17 +57,19 @@ def read_own(path: Path, wanted: Mapping[str, str | None]) -> Columns:
     )
 
 
-def _read_table(source: Source, known: str | None) -> tuple[list[str], list[Row]]:
+def _read_table(
+    source: Source, known: str | None, encoding: str | None
+) -> tuple[list[str], list[Row]]:
     """Return the header and the rows that are not blank. `known` is a name in the header."""
-    lines = find_lines(source)
+    # With no name, the reader would look for "text", which here may be a class. No cell is "\0".
+    request = Request(known or "\0", header=True, encoding=encoding)
+    lines = find_lines(source, request)
     head = lines.head()
     if not any(line.strip() for line in head):
         raise FormatError(f"{source.name} is empty.")
     if "\r" in head[0].rstrip("\r\n"):  # Rows end in CR, and the LFs are inside cells.
         lines = lines._replace(newline="")
         head = lines.head()
-    # With no name, the reader would look for "text", which here may be a class. No cell is "\0".
-    request = Request(known or "\0", header=True)
     layout = find_layout(head, source, request, "csv")
     if layout.dialect.delimiter == "\t" and source.suffix() != ".csv":
         layout = settle_quotes(lines, layout, request)
