@@ -11,6 +11,7 @@ import numpy as np
 from compose._checks import brief, warn
 from compose._types import Floats
 from compose.exceptions import FormatError, VocabularyWarning
+from compose.text._lines import HEAD_BYTES, unicode_encoding
 from compose.vectors._parts import Parts, assemble, first_rows
 
 BLOCK = 1 << 20
@@ -69,15 +70,17 @@ def decode_words(words: list[bytes], name: str, *, may_be_western: bool) -> list
 
 
 def as_utf8(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """Drop a byte order mark, and convert a file that it marks as UTF-16."""
+    """Drop a byte order mark, and convert a file in UTF-16 or UTF-32."""
     first = next(blocks, b"")
-    if not first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        yield from chain([first.removeprefix(codecs.BOM_UTF8)], blocks)
-        return
+    blocks, encoding = chain([first], blocks), unicode_encoding(first[:HEAD_BYTES])
+    if encoding != "utf-8":
+        blocks = map(str.encode, codecs.iterdecode(blocks, encoding))
     try:
-        yield from map(str.encode, codecs.iterdecode(chain([first], blocks), "utf-16"))
+        yield from chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks)
     except UnicodeError as error:
-        raise FormatError(f"{name} starts as UTF-16, but is cut off or damaged: {error}") from None
+        raise FormatError(
+            f"{name} starts as {encoding[:6].upper()}, but is cut off or damaged: {error}"
+        ) from None
 
 
 def parse_header(line: bytes, name: str) -> tuple[int, int]:
