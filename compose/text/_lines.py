@@ -163,8 +163,10 @@ def _survey(source: Source, encoding: str, errors: str, remedy: str) -> _Survey:
             block = content.read(_BLOCK)
             try:
                 text = decoder.decode(block, final=not block)
-            except UnicodeDecodeError as error:
-                text = error.object[: error.start].decode(encoding, "ignore")
+            except UnicodeError as error:
+                # Only an ISO 2022 escape that is still open at the block's end has no position.
+                read = error.object[: error.start] if type(error) is UnicodeDecodeError else block
+                text = read.decode(encoding, "ignore")
                 raise source.fault(line_of(text, len(text)), f"{is_not}. {remedy}") from None
             if (at := text.find("\0")) >= 0:
                 raise source.fault(line_of(text, at), f"{is_not}: it holds a zero byte. {remedy}")

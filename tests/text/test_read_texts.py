@@ -118,6 +118,7 @@ def test_a_named_encoding(monkeypatch, text, written, named):
         (b"a\rb\r\x98\r", "cp1251", "line 3 is not CP1251 text. Correct encoding='cp1251'"),
         ("茶\n茶".encode("sjis")[:-1], "sjis", "line 2 is not SHIFT_JIS text.*cut off"),
         ("\ufeff\u0a0a\n🙂".encode("utf-16-be")[:-2], "utf-16", "line 2 is not UTF-16-BE"),
+        (b"a\n\x1b" + b"$(" * 5, "iso2022_jp", "line 2 is not ISO2022_JP"),
         (b"a\n+2AA-\n", "utf-7", "line 2 is not UTF-7"),
         ("a\n".encode("utf-16-le"), "latin-1", "line 1 .* zero byte. Correct encoding='latin-1'"),
         ("é".encode("utf-8-sig"), "cp1252", "line 1 .* mark of UTF-8. Leave out encoding='cp1252'"),
