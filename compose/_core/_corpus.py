@@ -15,7 +15,7 @@ from compose._threads import Threads
 from compose._types import Floats, Ids
 from compose.exceptions import InputError
 from compose.vectors import WordVectors
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 if TYPE_CHECKING:
     from compose.composers import Composer

@@ -11,9 +11,8 @@ from compose._core._estimator import copy_of
 from compose._core._state import FIT, check_per_call, new_splitter
 from compose._threads import Threads
 from compose._types import Texts
-from compose.text._input import Batches
-from compose.vectors._scan import UNKNOWN
-from compose.vectors._splitter import Trace
+from compose.text._interface import Batches
+from compose.vectors._interface import UNKNOWN, Trace
 
 if TYPE_CHECKING:
     from compose.composers import Composer

@@ -12,7 +12,7 @@ from compose._core.storage._exported import Exported
 from compose._threads import one_blas_thread
 from compose._types import Doubles, Floats
 from compose.exceptions import InputError, SmallCorpusWarning
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 _SMALLEST_EIGENVALUE = 1e-10
 _TEXTS_PER_DIRECTION = 10

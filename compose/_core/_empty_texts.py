@@ -6,9 +6,8 @@ from compose._checks import brief, warn
 from compose._core._state import State
 from compose._types import Text
 from compose.exceptions import EmptyTextError, EmptyTextWarning
-from compose.text._input import Batch
-from compose.vectors._scan import DROPPED, UNKNOWN
-from compose.vectors._splitter import Splitter, Tokens
+from compose.text._interface import Batch
+from compose.vectors._interface import DROPPED, UNKNOWN, Splitter, Tokens
 
 _N_SHOWN = 5
 

@@ -22,8 +22,8 @@ from compose._core._state import (
 )
 from compose._types import Texts
 from compose.exceptions import InputError, ParameterError
-from compose.text._input import Batches
-from compose.vectors._splitter import Tokens
+from compose.text._interface import Batches
+from compose.vectors._interface import Tokens
 
 if TYPE_CHECKING:
     from compose.composers import Composer

@@ -13,9 +13,8 @@ from compose._core._state import State
 from compose._threads import Threads
 from compose._types import Floats, Texts
 from compose.exceptions import InputError
-from compose.text._input import Batch, Batches
-from compose.vectors._nearest import normalise
-from compose.vectors._splitter import Tokens
+from compose.text._interface import Batch, Batches
+from compose.vectors._interface import Tokens, normalise
 
 
 def encode(

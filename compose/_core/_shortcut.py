@@ -11,7 +11,7 @@ from compose._core._weighted_sum import bind_weighted_sum
 from compose._core._weighting import RowWeights
 from compose._jit import bind, kernel
 from compose._types import Floats, Ids, Offsets
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 
 class Shortcut:

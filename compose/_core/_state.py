@@ -24,8 +24,7 @@ from compose._core._corpus import Words, compose_each, compose_text
 from compose._core._estimator import changed_since, copy_of, parameters_of
 from compose._types import Floats
 from compose.exceptions import ComposeError
-from compose.vectors._resolve import resolve
-from compose.vectors._splitter import Splitter, Tokens
+from compose.vectors._interface import Splitter, Tokens, resolve
 
 if TYPE_CHECKING:
     from compose._core._weighting import Weighting

@@ -9,7 +9,7 @@ from compose._core._corpus import Words
 from compose._core._weighted_sum import weighted_sum
 from compose._types import Doubles, Floats
 from compose.vectors import WordVectors
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 
 class Summands(NamedTuple):

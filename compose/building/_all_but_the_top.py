@@ -4,10 +4,10 @@ from typing import Any, cast
 
 from compose._checks import check_count, refuse
 from compose._types import Floats
-from compose.composers._postprocessing import ComponentRemoval
+from compose.composers import ComponentRemoval
 from compose.exceptions import InputError
 from compose.vectors import WordVectors
-from compose.vectors._resolve import resolve
+from compose.vectors._interface import resolve
 
 
 def all_but_the_top(vectors: Any, n_components: int | None = None) -> WordVectors:

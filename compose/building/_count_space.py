@@ -15,8 +15,7 @@ from compose.building._reduction import learn_projection
 from compose.building._windows import count_windows, word_finder
 from compose.exceptions import InputError
 from compose.vectors import WordVectors
-from compose.vectors._parts import assemble
-from compose.vectors._splitter import _list_stop_words
+from compose.vectors._interface import assemble, list_stop_words
 
 _DIM = 300
 _SEEDS = 1 << 32
@@ -94,7 +93,7 @@ def count_space(
     check_choice("weighting", weighting, ("ratio", "ppmi"))
     dim = _check_reduction(reduction, dim, n_contexts, seed)
     check_flag("verbose", verbose)
-    stop_list, wanted = _list_stop_words(stop_words), check_phrases(phrases)
+    stop_list, wanted = list_stop_words(stop_words), check_phrases(phrases)
 
     with TemporaryFile() as spool:
         corpus = Numbered(texts, spool, verbose)

@@ -19,10 +19,9 @@ from compose.building._least_squares import improve
 from compose.building._pieces import choose_pieces, count_pieces, splitter_for
 from compose.building._teacher import Teacher, unit
 from compose.exceptions import InputError
-from compose.text._input import Batches
+from compose.text._interface import Batches
 from compose.vectors import WordVectors
-from compose.vectors._formats._folder import quantise
-from compose.vectors._parts import assemble
+from compose.vectors._interface import assemble, quantise
 
 _CHUNK = 2048  # texts in one call to a teacher, and in one file of its outputs
 _FEWEST_TEXTS = 50

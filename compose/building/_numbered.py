@@ -10,10 +10,8 @@ from tqdm import tqdm
 
 from compose._types import Ids, Offsets, Texts
 from compose.building._pieces import splitter_for
-from compose.text._input import Batches
-from compose.text._packed import Packed, unpack
-from compose.vectors._splitter import Trace
-from compose.vectors._unicode import fold
+from compose.text._interface import Batches, Packed, unpack
+from compose.vectors._interface import Trace, fold
 
 
 class Part(NamedTuple):

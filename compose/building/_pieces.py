@@ -8,13 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from compose.text._input import Batches
-from compose.text._packed import decode, pack
+from compose.text._interface import Batches, decode, pack
 from compose.vectors import WordVectors
-from compose.vectors._parts import Parts
-from compose.vectors._scan import UNSPACED
-from compose.vectors._splitter import Splitter
-from compose.vectors._unicode import alphabet, bert_alphabet, fold
+from compose.vectors._interface import UNSPACED, Parts, Splitter, alphabet, bert_alphabet, fold
 
 Rules = Literal["bert", "words"]
 

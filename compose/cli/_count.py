@@ -8,7 +8,7 @@ import typer
 
 from compose._atomic import check_replaceable
 from compose._checks import brief
-from compose.cli._options import Column, Header, InputFormat, note, reading
+from compose.cli._options import Column, Encoding, Header, InputFormat, note, reading
 from compose.exceptions import FormatError
 
 
@@ -42,16 +42,16 @@ def count(
     column: Column = None,
     header: Header = None,
     input_format: InputFormat = None,
+    encoding: Encoding = None,
 ) -> None:
     """Make a table from the counts of words that occur near each other."""
     from compose import building
     from compose.cli._overwriting import check_not_input
-    from compose.text._files import read_lines, stream_texts
-    from compose.text._source import locate
-    from compose.vectors._formats._folder import STORE
+    from compose.text._interface import locate, read_lines, stream_texts
+    from compose.vectors._interface import STORE
 
     check_replaceable(out, STORE.marker)
-    request = reading(column, header, input_format)
+    request = reading(column, header, input_format, encoding)
     stop_file = None if stop_words in ("english", "none") else Path(stop_words)
     check_not_input(out, [locate(path)[0] for path in [*texts, stop_file, phrases] if path])
     options: dict[str, Any] = {"weighting": weighting, "reduction": reduction}
@@ -76,7 +76,7 @@ def count(
 
 
 def _read_phrases(path: Path) -> list[list[str]]:
-    from compose.text._files import read_lines
+    from compose.text._interface import read_lines
 
     phrases = [line.split() for line in read_lines(path)]
     if not any(phrases):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from compose._atomic import check_replaceable
-from compose.cli._options import Column, Header, InputFormat, note, reading
+from compose.cli._options import Column, Encoding, Header, InputFormat, note, reading
 
 
 def distill(
@@ -30,14 +30,15 @@ def distill(
     column: Column = None,
     header: Header = None,
     input_format: InputFormat = None,
+    encoding: Encoding = None,
 ) -> None:
     """Fit a table to a sentence encoder. After an interruption, run it again to resume."""
     from compose import building
-    from compose.text._files import stream_texts
-    from compose.vectors._formats._folder import STORE
+    from compose.text._interface import stream_texts
+    from compose.vectors._interface import STORE
 
     check_replaceable(out, STORE.marker)
-    request = reading(column, header, input_format)
+    request = reading(column, header, input_format, encoding)
     lines = chain.from_iterable(stream_texts(path, request) for path in texts)
     table = building.distill(teacher, lines, dim=dim, n_words=n_words, rounds=rounds, cache=cache)
     table.save(out)

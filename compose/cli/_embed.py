@@ -8,6 +8,7 @@ import typer
 from compose.cli._fitting import Load, fit_on
 from compose.cli._options import (
     Column,
+    Encoding,
     Header,
     InputFormat,
     Method,
@@ -41,6 +42,7 @@ def embed(
     ] = None,
     header: Header = None,
     input_format: InputFormat = None,
+    encoding: Encoding = None,
     method: Method = None,
     vectors: Vectors = None,
     settings: Settings = None,
@@ -55,11 +57,10 @@ def embed(
     from compose.cli._overwriting import check_not_input
     from compose.cli._parts import encode_parts, ids_of, survey
     from compose.cli._writers import WRITERS, Shape
-    from compose.text._files import open_texts
-    from compose.text._source import locate
+    from compose.text._interface import locate, open_texts
 
     out = None if out == Path("-") else out
-    request = reading(column, header, input_format)._replace(id_column=id_column)
+    request = reading(column, header, input_format, encoding)._replace(id_column=id_column)
     format = _target.choose_format(out, format, id_column)
     values = [value for _, value in map(parse_setting, settings or [])]
     check_not_input(out, [locate(texts)[0], vectors, *values])

@@ -14,7 +14,7 @@ import typer
 from compose._atomic import new_file
 from compose._checks import check_choice, refuse
 from compose._registry import find, make, methods
-from compose.cli._options import Vectors, note, parse_setting
+from compose.cli._options import Encoding, Vectors, note, parse_setting
 from compose.exceptions import ComposeError, ParameterError, TaskWarning
 
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ def evaluate(
         str | None,
         _option(metavar="A,B", help="Their columns: LEFT,RIGHT,SCORE or TEXT,LABEL."),
     ] = None,
+    encoding: Encoding = None,
     treebank: Annotated[
         list[Path] | None,
         _option(metavar="CONLLU", help="Generate probing tasks from this file. Repeatable."),
@@ -113,7 +114,7 @@ def evaluate(
     """Score methods on the classical tasks, and print a table for a paper."""
     from compose import evaluation
     from compose.cli._overwriting import check_not_input
-    from compose.evaluation._inputs import inputs
+    from compose.evaluation._interface import inputs
 
     format = format or _SUFFIXES.get(out.suffix.lower() if out else "", "text")
     check_choice("--format", format, ("text",) if compare else _FORMATS)
@@ -131,7 +132,7 @@ def evaluate(
         if rerun is None:
             composers = _composers(method_names or "additive,sif,gem", vectors, settings or [])
             pair = compare and _pair(compare, list(composers))
-            own = _own_tasks(pairs or [], labels or [], columns, treebank or [])
+            own = _own_tasks(pairs or [], labels or [], columns, encoding, treebank or [])
             chosen = [tasks or ([] if own else "sts"), own]
             shared |= options | {"fit_on": fit_on or "task", "record": record}
             with _one_message():
@@ -203,25 +204,27 @@ def _composers(names: str, vectors: str | None, settings: list[str]) -> dict[str
 
 
 def _own_tasks(
-    pairs: list[Path], labels: list[Path], columns: str | None, treebank: list[Path]
+    pairs: list[Path],
+    labels: list[Path],
+    columns: str | None,
+    encoding: str | None,
+    treebank: list[Path],
 ) -> list[Any]:
     from compose.evaluation import labels_task, pairs_task, probing_tasks
 
+    if encoding is not None and not (pairs or labels):
+        raise ParameterError("--encoding describes the files of --pairs and --labels. Add one.")
     names = [name.strip() for name in columns.split(",")] if columns else []
     if names and (bool(pairs), bool(labels), len(names)) not in (
         (True, False, 3),
         (False, True, 2),
     ):
         refuse("--columns", columns, "three names with --pairs, or two with --labels")
+    of_pairs = dict(zip(("left", "right", "score"), names, strict=False))
+    of_labels = dict(zip(("text", "label"), names, strict=False))
     return [
-        *(
-            pairs_task(path, **dict(zip(("left", "right", "score"), names, strict=False)))
-            for path in pairs
-        ),
-        *(
-            labels_task(path, **dict(zip(("text", "label"), names, strict=False)))
-            for path in labels
-        ),
+        *(pairs_task(path, encoding=encoding, **of_pairs) for path in pairs),
+        *(labels_task(path, encoding=encoding, **of_labels) for path in labels),
         *(probing_tasks(*treebank) if treebank else ()),
     ]
 

@@ -5,7 +5,16 @@ from typing import Annotated
 import typer
 
 from compose.cli._fitting import Fit, Load, prepare
-from compose.cli._options import Column, Header, InputFormat, Method, Settings, Vectors, reading
+from compose.cli._options import (
+    Column,
+    Encoding,
+    Header,
+    InputFormat,
+    Method,
+    Settings,
+    Vectors,
+    reading,
+)
 
 
 def explain(
@@ -20,12 +29,15 @@ def explain(
     column: Column = None,
     header: Header = None,
     input_format: InputFormat = None,
+    encoding: Encoding = None,
     load: Load = None,
 ) -> None:
     """Show each word's part in a text's vector, or in the cosine of two texts."""
     from compose import _core
 
-    composer = prepare(method, vectors, settings, fit, load, reading(column, header, input_format))
+    composer = prepare(
+        method, vectors, settings, fit, load, reading(column, header, input_format, encoding)
+    )
     state = _core.state_of(composer).but(verbose=False)
     empty = _core.EmptyTexts(state, "argument", on_command_line=True)
     empty.place = ("TEXT", "OTHER").__getitem__

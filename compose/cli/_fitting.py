@@ -12,8 +12,7 @@ from compose.exceptions import InputError, ParameterError
 
 if TYPE_CHECKING:
     from compose.composers import Composer
-    from compose.text._files import TextFile
-    from compose.text._request import Request
+    from compose.text._interface import Request, TextFile
 
 Fit = Annotated[
     Path | None, typer.Option(metavar="TEXTS", help="A file of texts to fit the method on.")
@@ -33,10 +32,12 @@ def prepare(
 ) -> Composer:
     """For a text or two, load the composer, fit it on a file, or make sure that it needs no fit."""
     from compose._core import needs_fit
-    from compose.text._files import open_texts
+    from compose.text._interface import Request, open_texts
 
-    if fit is None and (request.column, request.header, request.format) != (None, None, None):
-        raise ParameterError("--column, --header and --input-format describe --fit TEXTS. Add it.")
+    if fit is None and request != Request(on_command_line=True):
+        raise ParameterError(
+            "--column, --header, --input-format and --encoding describe --fit TEXTS. Add it."
+        )
     if load is not None:
         if fit is not None:
             raise ParameterError(

@@ -15,7 +15,7 @@ from compose.exceptions import ParameterError
 
 if TYPE_CHECKING:
     from compose.composers import Composer
-    from compose.text._request import Request
+    from compose.text._interface import Request
 
 TextsFile = Annotated[
     Path,
@@ -65,6 +65,13 @@ InputFormat = Annotated[
         help="One of text, csv, tsv, jsonl, parquet. By default, told from suffix and content.",
     ),
 ]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Such as cp1251. By default, UTF-8, UTF-16, UTF-32 or Windows-1252 is recognised.",
+    ),
+]
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
@@ -74,20 +81,23 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def reading(column: str | None, header: bool | None, input_format: str | None) -> Request:
+def reading(
+    column: str | None, header: bool | None, input_format: str | None, encoding: str | None
+) -> Request:
     """Gather the options that say how to read a file of texts."""
-    from compose.text._request import FORMATS, Request
+    from compose.text._interface import FORMATS, Request, check_encoding
 
     if input_format is not None:
         check_choice("--input-format", input_format, FORMATS)
-    return Request(column, header, input_format, on_command_line=True)
+    check_encoding("--encoding", encoding)
+    return Request(column, header, input_format, on_command_line=True, encoding=encoding)
 
 
 def build(
     method: str | None, vectors: str | None, settings: list[str] | None, *, has_corpus: bool
 ) -> Composer:
     """Make the composer that the options ask for. Without a corpus, SIF draws on the table."""
-    from compose.vectors._resolve import resolve
+    from compose.vectors._interface import resolve
 
     params = {"n_jobs": -1, "verbose": has_corpus and sys.stderr.isatty()}
     params |= map(parse_setting, settings or [])

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from compose._checks import as_path
 from compose.exceptions import InputError
-from compose.text._compressed import split_member
-from compose.text._source import STANDARD_INPUT
+from compose.text._interface import STANDARD_INPUT, split_member
 
 
 def check_not_input(out: Path | None, inputs: Iterable[object]) -> None:

@@ -11,8 +11,7 @@ from compose._types import Floats
 from compose.cli._writers import Shape
 from compose.composers import Composer
 from compose.exceptions import FormatError, InputError
-from compose.text._files import TextFile
-from compose.text._request import Record
+from compose.text._interface import Record, TextFile
 
 _PART_TEXTS, _PART_CHARACTERS, _PART_NUMBERS = 1 << 15, 1 << 24, 1 << 24
 

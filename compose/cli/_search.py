@@ -13,6 +13,7 @@ from compose._terminal import printable
 from compose.cli._fitting import Load, fit_on
 from compose.cli._options import (
     Column,
+    Encoding,
     Header,
     InputFormat,
     Method,
@@ -29,7 +30,7 @@ from compose.exceptions import InputError
 if TYPE_CHECKING:
     from compose._types import Floats
     from compose.composers import Composer
-    from compose.text._files import TextFile
+    from compose.text._interface import TextFile
 
 _LONGEST_QUOTED = 300
 
@@ -47,6 +48,7 @@ def search(
     column: Column = None,
     header: Header = None,
     input_format: InputFormat = None,
+    encoding: Encoding = None,
     method: Method = None,
     vectors: Vectors = None,
     settings: Settings = None,
@@ -55,10 +57,10 @@ def search(
     """Print the texts nearest to a query: cosine, line number and text, with tabs between."""
     from compose._core import needs_fit
     from compose.cli._parts import survey
-    from compose.text._files import open_texts
+    from compose.text._interface import open_texts
 
     check_count("--top", top, 1)
-    with open_texts(texts, reading(column, header, input_format)) as file:
+    with open_texts(texts, reading(column, header, input_format, encoding)) as file:
         n_texts, _ = survey(file)
         if load is None:
             composer = build(method, vectors, settings, has_corpus=True)
@@ -78,6 +80,7 @@ def search(
     same = {"--method": method, "--vectors": vectors, "--load": load}
     if learns:
         same |= {"--fit": texts, "--column": column, "--input-format": input_format}
+        same["--encoding"] = encoding
     options = [word for name, value in same.items() if value for word in (name, str(value))]
     options += [word for setting in settings or [] for word in ("--set", setting)]
     if learns and header is not None:
@@ -109,7 +112,7 @@ def _scan(
 ) -> list[_Match]:
     """Encode the file a part at a time, and keep only the best texts so far."""
     from compose.cli._parts import encode_parts
-    from compose.explore._neighbours import neighbours
+    from compose.explore._interface import neighbours
 
     best: list[_Match] = []
     for part, matrix in encode_parts(file, composer, n_texts, "Searching"):

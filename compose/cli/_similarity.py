@@ -5,7 +5,16 @@ from typing import Annotated
 import typer
 
 from compose.cli._fitting import Fit, Load, prepare
-from compose.cli._options import Column, Header, InputFormat, Method, Settings, Vectors, reading
+from compose.cli._options import (
+    Column,
+    Encoding,
+    Header,
+    InputFormat,
+    Method,
+    Settings,
+    Vectors,
+    reading,
+)
 
 
 def similarity(
@@ -18,13 +27,14 @@ def similarity(
     column: Column = None,
     header: Header = None,
     input_format: InputFormat = None,
+    encoding: Encoding = None,
     load: Load = None,
 ) -> None:
     """Print the cosine of two texts."""
     from compose._core import EmptyTexts, encode, state_of
-    from compose.vectors._nearest import normalise
+    from compose.vectors._interface import normalise
 
-    request = reading(column, header, input_format)
+    request = reading(column, header, input_format, encoding)
     state = state_of(prepare(method, vectors, settings, fit, load, request)).but(verbose=False)
     empty = EmptyTexts(state, "argument", on_command_line=True)
     empty.place = "AB".__getitem__

@@ -19,7 +19,7 @@ Format = Annotated[
 def info(source: Source = "mini-en-1", format: Format = None) -> None:
     """Describe a table."""
     from compose.vectors import WordVectors
-    from compose.vectors._frequencies import in_frequency_order
+    from compose.vectors._interface import in_frequency_order
 
     table = WordVectors.load(source, format=format)
     parts = table._parts
@@ -50,7 +50,7 @@ def convert(
 ) -> None:
     """Save a table in the library's own format, which opens at once."""
     from compose.vectors import WordVectors
-    from compose.vectors._formats._folder import STORE
+    from compose.vectors._interface import STORE
 
     check_replaceable(out, STORE.marker)
     table = WordVectors.load(source, format=format, limit=limit, counts=counts)

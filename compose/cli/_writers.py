@@ -10,7 +10,7 @@ import numpy as np
 
 from compose._checks import import_extra
 from compose._types import Floats
-from compose.text._csv_safety import as_text
+from compose.text._interface import as_text
 
 VECTOR = "vector"
 

@@ -10,7 +10,7 @@ from compose._core import Corpus, Exported, Pass, RowWeights
 from compose._jit import kernel
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
-from compose.vectors._word_lists import by_row, is_mapping
+from compose.vectors._interface import by_row, is_mapping
 
 
 class Additive(ClosedForm):

@@ -24,7 +24,7 @@ from compose._core import (
     warn_if_few,
 )
 from compose._types import Doubles
-from compose.vectors._frequencies import Probabilities, probabilities
+from compose.vectors._interface import Probabilities, probabilities
 
 if TYPE_CHECKING:
     from compose.composers import SIF, USIF

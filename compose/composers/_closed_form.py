@@ -8,7 +8,7 @@ from sklearn.utils.metaestimators import available_if
 from compose._core import RowWeights, Words, compose_one, partial_fit, state_of
 from compose._types import Floats, Texts
 from compose.composers._composer import Composer
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 
 class ClosedForm(Composer):

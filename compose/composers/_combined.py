@@ -8,7 +8,7 @@ from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
 from compose.vectors import WordVectors
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 _HIGHEST_PEAK = 1e15
 

@@ -23,9 +23,9 @@ from compose._core import (
 )
 from compose._types import Floats, PathLike, Text, Texts
 from compose.exceptions import InputError
-from compose.text._input import Batch
+from compose.text._interface import Batch
 from compose.vectors import WordVectors
-from compose.vectors._splitter import Splitter, Tokens
+from compose.vectors._interface import Splitter, Tokens
 
 
 class Composer(Estimator, ABC):

@@ -10,7 +10,7 @@ from compose._jit import kernel
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 
 class Dilation(ClosedForm):

@@ -25,7 +25,7 @@ from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._gem_coarse import coarse_vectors
 from compose.composers._gem_weights import word_weights
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 # The paper's settings, which it chose for 300 dimensions.
 _WINDOW, _N_COMPONENTS, _N_REMOVED = 7, 45, 17

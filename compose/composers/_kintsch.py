@@ -9,8 +9,7 @@ from compose._core import weighted_sum
 from compose._types import Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
-from compose.vectors._nearest import cosines_with, nearest
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens, cosines_with, nearest
 
 
 class Kintsch(ClosedForm):

@@ -11,7 +11,7 @@ from compose._simd import LANES, add_up, load, prefetch_far, spread, store, wide
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.exceptions import SignedTableWarning
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 _LOWEST_PEAK, _HIGHEST_PEAK = 1e-4, 1e15
 # A plain float64 product will do if no run of its factors can exceed this many powers of two, and

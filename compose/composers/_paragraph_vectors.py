@@ -25,8 +25,8 @@ from compose.composers._composer import Composer
 from compose.composers._doc2vec import Doc2Vec, Documents
 from compose.composers._whole_words import whole_words
 from compose.exceptions import InputError
-from compose.text._input import Batch
-from compose.vectors._splitter import Tokens
+from compose.text._interface import Batch
+from compose.vectors._interface import Tokens
 
 _MODELS = {"both": ("dm", "dbow"), "dm": ("dm",), "dbow": ("dbow",)}
 

@@ -12,7 +12,7 @@ from compose._checks import refuse
 from compose._jit import kernel, routine
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 _NAMED = {"mean": 1.0, "min": -math.inf, "max": math.inf}
 _HIGHEST = 1000

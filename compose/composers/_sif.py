@@ -10,8 +10,7 @@ from compose._core import Exported, Pass, RowWeights, top_directions
 from compose._types import Doubles, Floats, PathLike
 from compose.composers import _by_frequency
 from compose.composers._closed_form import ClosedForm
-from compose.vectors._frequencies import Probabilities
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Probabilities, Tokens
 
 _MEAN_LENGTH = 11  # of the sentences that common="table" imagines
 

@@ -12,8 +12,7 @@ from compose._jit import kernel
 from compose._types import Doubles, Floats, Ids, Offsets, PathLike
 from compose.composers import _by_frequency
 from compose.composers._closed_form import ClosedForm
-from compose.vectors._frequencies import Probabilities
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Probabilities, Tokens
 
 
 class USIF(ClosedForm):

@@ -6,8 +6,7 @@ import numpy as np
 
 from compose._core import weighted_sum
 from compose.vectors import WordVectors
-from compose.vectors._ngrams import Built
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Built, Tokens
 
 
 def whole_words(tokens: Tokens, table: WordVectors) -> Tokens:

@@ -16,8 +16,7 @@ from compose._store import Arrays
 from compose.composers import Composer
 from compose.evaluation._behaviour import behaviour, code_checksum
 from compose.evaluation._encoder import Encoder
-from compose.vectors._loading import load_recorded
-from compose.vectors._resolve import resolve
+from compose.vectors._interface import load_recorded, resolve
 
 _WITHOUT_EFFECT = ("vectors", "n_jobs", "verbose")
 _CITATIONS = {

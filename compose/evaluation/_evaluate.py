@@ -30,7 +30,7 @@ from compose.evaluation._task import Task, UnavailableError
 from compose.evaluation._tasks._similarity import PROTOCOLS
 from compose.exceptions import DownloadError, MissingFileError, TaskWarning
 from compose.text import read_texts
-from compose.text._input import Batches
+from compose.text._interface import Batches
 
 
 def evaluate(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from compose import _terminal
 from compose.evaluation import _latex
 from compose.evaluation._table import Cell, Table
-from compose.text._csv_safety import as_text
+from compose.text._interface import as_text
 
 _NAME, _FITTED_ON = "Encoder", "Fitted on"
 

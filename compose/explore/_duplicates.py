@@ -11,7 +11,7 @@ from compose._types import Doubles, Floats, Ids, Texts
 from compose.exceptions import ParameterError
 from compose.explore._encoded import encode
 from compose.explore._rows import Rows, as_table
-from compose.vectors._nearest import cosines_with, unit_rows
+from compose.vectors._interface import cosines_with, unit_rows
 
 _SIDE = 1024  # of one block of cosines
 _SLACK = 1e-4  # A product in float32 only makes a shortlist, with this much room for its error.

@@ -10,9 +10,9 @@ from sklearn.pipeline import Pipeline
 from compose._checks import brief
 from compose._core import state_of
 from compose._types import Flags, Floats, Text, Texts
-from compose.evaluation._encoder import Encoder
+from compose.evaluation._interface import Encoder
 from compose.exceptions import InputError
-from compose.text._input import Batches
+from compose.text._interface import Batches
 
 
 class Encoded(NamedTuple):

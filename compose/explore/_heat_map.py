@@ -8,7 +8,7 @@ from compose._plotting import heat_map, label
 from compose._types import Texts
 from compose.exceptions import InputError
 from compose.explore._encoded import check_same_width, encode
-from compose.vectors._nearest import unit_rows
+from compose.vectors._interface import unit_rows
 
 _MOST_CELLS = 5000**2
 

@@ -14,7 +14,7 @@ from compose.exceptions import InputError
 from compose.explore._encoded import as_matrix, encode
 from compose.explore._legend import MOST_SERIES, add_legend, style
 from compose.explore._map_labels import label_points
-from compose.vectors._nearest import unit_rows
+from compose.vectors._interface import unit_rows
 
 
 def plot_map(

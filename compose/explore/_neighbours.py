@@ -15,7 +15,7 @@ from compose.exceptions import InputError
 from compose.explore._encoded import as_matrix, check_same_width, encode
 from compose.explore._rows import Rows, as_table, cell
 from compose.vectors import WordVectors
-from compose.vectors._nearest import nearest
+from compose.vectors._interface import nearest
 
 _ROWS = 1 << 15  # copied at a time, to leave the empty ones out
 

@@ -6,7 +6,7 @@ from typing import Any
 from compose._checks import check_choice, refuse
 from compose._plotting import GREY, axes_for, label
 from compose.evaluation import Results
-from compose.evaluation._metrics import LOWER_IS_BETTER
+from compose.evaluation._interface import LOWER_IS_BETTER
 from compose.exceptions import InputError
 from compose.explore._legend import add_legend, style
 

@@ -11,7 +11,7 @@ from compose._core import EmptyTexts, State, Summary
 from compose._types import Floats, Texts
 from compose.composers import Composer
 from compose.exceptions import ComposeWarning, EmptyTextError, InputError
-from compose.text._input import Batches
+from compose.text._interface import Batches
 
 
 def merge(*parts: Summary) -> Summary:

@@ -8,8 +8,8 @@ import numpy as np
 from compose._checks import check_count, check_share, is_integer, refuse
 from compose.learned._encoder import Encoded, Encoder, Group, layers_of, rows_for, sum_runs
 from compose.learned._torch import Layers, nn, torch
-from compose.text._input import Batch
-from compose.vectors._splitter import Splitter, Tokens
+from compose.text._interface import Batch
+from compose.vectors._interface import Splitter, Tokens
 
 
 class Average(Encoder):

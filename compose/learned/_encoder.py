@@ -10,8 +10,8 @@ import numpy as np
 from compose._core import Part
 from compose._types import Offsets
 from compose.learned._torch import Layers, Tensor, nn, torch
-from compose.text._input import Batch
-from compose.vectors._splitter import Splitter, Tokens
+from compose.text._interface import Batch
+from compose.vectors._interface import Splitter, Tokens
 
 
 class Example(NamedTuple):

@@ -35,9 +35,9 @@ from compose.learned._labels import Labels
 from compose.learned._objective import Lesson, Objective
 from compose.learned._torch import torch
 from compose.learned._training import Settings, train
-from compose.text._input import Batch, Batches
+from compose.text._interface import Batch, Batches
 from compose.vectors import WordVectors
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 
 class _WithValidation(NamedTuple):

@@ -12,7 +12,7 @@ from compose.learned._encoder import Encoded, Encoder, Example, Group, layers_of
 from compose.learned._objective import Objective
 from compose.learned._torch import Layers, torch
 from compose.vectors import WordVectors
-from compose.vectors._splitter import Tokens
+from compose.vectors._interface import Tokens
 
 _TOKENS_AT_ONCE = 4096
 

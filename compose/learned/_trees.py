@@ -13,9 +13,9 @@ from compose.exceptions import InputError
 from compose.learned._encoder import Encoder, Group, sum_runs
 from compose.learned._torch import Tensor
 from compose.structured import Tree
-from compose.structured._sentences import look_up
-from compose.text._input import Batch
-from compose.vectors._splitter import Splitter, Tokens
+from compose.structured._interface import look_up
+from compose.text._interface import Batch
+from compose.vectors._interface import Splitter, Tokens
 
 
 class Shape(NamedTuple):

@@ -18,7 +18,7 @@ from compose.pooling._model import Model
 from compose.pooling._pool import METHODS, check_options, one_per_position, reduce
 from compose.pooling._spans import as_ranges, check_within, pool_spans
 from compose.pooling._tokens import Tokens
-from compose.text._input import Batch, Batches
+from compose.text._interface import Batch, Batches
 
 # Models are kept beside their estimators, so that using one changes neither it nor its pickle.
 _loaded: WeakKeyDictionary["PooledEncoder", tuple[Any, Model]] = WeakKeyDictionary()

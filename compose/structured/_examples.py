@@ -12,7 +12,7 @@ from compose.structured._analysis import N_CONSTRUCTIONS, SUBJECT_VERB_OBJECT
 from compose.structured._observed import Observed, dual_ridge
 from compose.structured._phrases import Phrase
 from compose.structured._sentences import vectors_of
-from compose.vectors._splitter import Splitter
+from compose.vectors._interface import Splitter
 
 ANY_LENGTH = range(1 << 31)
 

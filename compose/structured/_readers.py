@@ -8,10 +8,9 @@ from compose._checks import as_path, brief
 from compose._types import PathLike
 from compose.exceptions import FormatError
 from compose.structured._tree import Tree
-from compose.text import _conllu
-from compose.text._lines import find_lines
-from compose.text._request import Request, check_encoding
-from compose.text._source import Source, locate, open_source
+from compose.text._interface import Request, Source, check_encoding, find_lines, locate, open_source
+from compose.text._interface import Tree as Sentence
+from compose.text._interface import read_conllu as read_sentences
 
 # Only ASCII spaces separate: the sentiment treebank has no-break spaces inside its tokens.
 _PART = re.compile(r"[()]|[^()\s]+", re.ASCII)
@@ -39,7 +38,7 @@ def read_conllu(path: PathLike, *, encoding: str | None = None) -> Iterator[Tree
     FormatError
         On reaching a line that is not CoNLL-U, or a sentence that is not one tree.
     """
-    return map(_from_conllu, _conllu.read_conllu(*_checked(path, encoding)))
+    return map(_from_conllu, read_sentences(*_checked(path, encoding)))
 
 
 def read_brackets(path: PathLike, *, encoding: str | None = None) -> Iterator[Tree]:
@@ -77,7 +76,7 @@ def _checked(path: PathLike, encoding: str | None) -> tuple[Path, Request]:
     return found, Request(encoding=encoding)
 
 
-def _from_conllu(sentence: _conllu.Tree) -> Tree:
+def _from_conllu(sentence: Sentence) -> Tree:
     forms, lemmas, tags, _, _, heads, relations = zip(*sentence.words, strict=True)
     n_blank = lemmas.count("_") + lemmas.count("")
     if n_blank:

@@ -8,8 +8,8 @@ import numpy as np
 
 from compose._types import Floats, Text
 from compose.structured._analysis import Analysis, analyse, is_parsed
-from compose.text._input import Batch
-from compose.vectors._splitter import Splitter, Tokens
+from compose.text._interface import Batch
+from compose.vectors._interface import Splitter, Tokens
 
 
 class Sentence(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 from compose._checks import brief, import_extra, refuse
 from compose.exceptions import InputError, ParameterError
 from compose.structured._tree import Tree, refuse_one_tree
-from compose.text._input import is_missing, items, one_column
+from compose.text._interface import is_missing, items, one_column
 
 
 def parse(texts: Iterable[Any], pipeline: Any = "en_core_web_sm") -> Iterator[Tree]:

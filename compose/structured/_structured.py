@@ -32,8 +32,8 @@ from compose.structured._observed import Observed, observe
 from compose.structured._phrases import Census
 from compose.structured._pregroup import Lexicon
 from compose.structured._tree import refuse_one_tree
-from compose.text._input import Batch, Batches
-from compose.vectors._splitter import Tokens
+from compose.text._interface import Batch, Batches
+from compose.vectors._interface import Tokens
 
 
 class Fallbacks(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from compose._checks import as_path, import_extra, refuse
 from compose._types import Doubles
 from compose.exceptions import ParameterError
-from compose.text._packed import string_at
+from compose.text._interface import string_at
 from compose.vectors._table import WordVectors
 from compose.vectors._word_lists import counts_by_row, is_mapping, read_counts
 

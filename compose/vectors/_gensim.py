@@ -8,7 +8,7 @@ import numpy as np
 from compose._checks import check_flag, refuse, warn
 from compose._types import Doubles, Floats
 from compose.exceptions import InputError, VocabularyWarning
-from compose.text._packed import unpack
+from compose.text._interface import unpack
 from compose.vectors._parts import Ngrams, Parts, assemble, first_bad_row
 
 _LARGEST_COPY = 1 << 30

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from compose._checks import as_path, check_choice, check_count, check_exists, refuse, suggest
 from compose._types import PathLike
 from compose.exceptions import FormatError, MissingFileError
-from compose.text._compressed import split_member
+from compose.text._interface import split_member
 from compose.vectors import _converted, _formats, _published
 from compose.vectors._parts import Parts
 from compose.vectors._table import BUILT_IN, WordVectors

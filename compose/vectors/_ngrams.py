@@ -6,7 +6,7 @@ import numpy as np
 
 from compose._jit import kernel
 from compose._types import Flags, Floats, Ids
-from compose.text._packed import Packed, pack
+from compose.text._interface import Packed, pack
 from compose.vectors._parts import Ngrams
 
 _FNV_START, _FNV_PRIME, _32_BITS = 2166136261, 16777619, 0xFFFFFFFF

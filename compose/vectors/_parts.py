@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from compose._checks import brief, warn
 from compose._types import Doubles, Floats
 from compose.exceptions import InputError, VocabularyWarning
-from compose.text._packed import PADDING, Packed, pack
+from compose.text._interface import PADDING, Packed, pack
 
 
 class Ngrams(NamedTuple):

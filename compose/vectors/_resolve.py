@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from compose._checks import as_path, refuse
 from compose._forks import Lock
-from compose.text._compressed import split_member
+from compose.text._interface import split_member
 from compose.vectors import _gensim
 from compose.vectors._table import BUILT_IN, WordVectors, built_in
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from compose._jit import constant, kernel, routine
 from compose._simd import prefetch
 from compose._types import Bytes, Flags, Ids, Offsets
-from compose.text._packed import Packed
+from compose.text._interface import Packed
 
 # Kinds of character. A word is a run of characters whose kind reaches some floor: LETTER for
 # words, SYMBOL to split at white space alone, SPACE for a token that is not to be split.

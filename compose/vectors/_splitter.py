@@ -10,8 +10,7 @@ import numpy as np
 from compose._checks import brief, check_choice, refuse
 from compose._types import Bytes, Flags, Floats, Ids, Offsets, Text
 from compose.exceptions import InputError
-from compose.text._input import Batch
-from compose.text._packed import Packed, decode, pack, unpack
+from compose.text._interface import Batch, Packed, decode, pack, unpack
 from compose.vectors import _scan, _unicode
 from compose.vectors._ngrams import Built, build
 from compose.vectors._table import WordVectors
@@ -112,7 +111,7 @@ class Splitter:
             across=tokenizer == "longest",
             longest_piece=table._vocabulary.longest if pieces else 0,
         )
-        self._stop_words = Vocabulary(pack(_list_stop_words(stop_words)), pieces)
+        self._stop_words = Vocabulary(pack(list_stop_words(stop_words)), pieces)
         self._is_compiled = table._parts.ngrams is None and not self._has_own_tokenizer
         # The most characters that a workspace can split.
         self.longest_at_once = LONGEST if self._is_compiled and self._function is None else -1
@@ -227,7 +226,8 @@ def _call(tokenizer: Tokenizer, text: str, position: int) -> list[str]:
     )
 
 
-def _list_stop_words(stop_words: Any) -> list[str]:
+def list_stop_words(stop_words: Any) -> list[str]:
+    """Check the parameter, and return the words that it stands for."""
     if stop_words is None:
         return []
     if isinstance(stop_words, str) and stop_words == "english":

@@ -15,7 +15,7 @@ from compose._checks import as_path, check_choice
 from compose._forks import cached_property
 from compose._types import Doubles, Flags, Floats, PathLike
 from compose.exceptions import FormatError, UnknownWordError
-from compose.text._packed import pack, unpack
+from compose.text._interface import pack, unpack
 from compose.vectors._parts import Parts, assemble
 
 if TYPE_CHECKING:

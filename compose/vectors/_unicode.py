@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from compose._types import Bytes
-from compose.text._packed import pack
+from compose.text._interface import pack
 from compose.vectors._scan import (
     LETTER,
     MARK,

@@ -8,7 +8,7 @@ import numpy as np
 
 from compose._forks import cached_property
 from compose._types import Ids
-from compose.text._packed import Packed, pack, string_at, unpack
+from compose.text._interface import Packed, pack, string_at, unpack
 from compose.vectors import _scan, _unicode
 from compose.vectors._unicode import read_only
 

@@ -9,8 +9,7 @@ import numpy as np
 from compose._checks import brief, check_exists, warn
 from compose._types import Doubles
 from compose.exceptions import FormatError, InputError, VocabularyWarning
-from compose.text._files import read_lines
-from compose.text._packed import pack
+from compose.text._interface import pack, read_lines
 from compose.vectors import _scan
 from compose.vectors._parts import Parts, check_counts, check_numbers
 from compose.vectors._vocabulary import Vocabulary

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from compose._jit import bind
-from compose.text._packed import Packed
+from compose.text._interface import Packed
 from compose.vectors import _scan
 from compose.vectors._unicode import read_only
 

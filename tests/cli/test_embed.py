@@ -34,6 +34,26 @@ def test_row_i_is_line_i(run, table, encoding):
     assert_array_equal(np.load("out.npy"), [table["w1"], np.zeros(24), table["w2"]])
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "embed {} --format csv --vectors ru.txt --method additive",
+        "search чай {} --vectors ru.txt --method additive",
+        "similarity чай кофе --fit {} --vectors ru.txt --method additive --set weights=idf",
+        "explain чай --fit {} --vectors ru.txt --method additive --set weights=idf",
+        "evaluate --pairs {} --columns text,b,y --vectors ru.txt --methods additive --format csv",
+    ],
+)
+def test_a_named_encoding_gives_what_utf8_does(run, command):
+    Path("ru.txt").write_text("чай 1 2\nкофе 3 -1\nсок 0 1\n", "utf-8")
+    content, outputs = "text,b,y\nчай,чай,5\nчай сок,кофе,1\nчай кофе,сок,2\nсок,чай,4\n", []
+    for encoding, option in {"utf-8": "", "cp1251": " --encoding cp1251"}.items():
+        Path("in.csv").write_text(content, encoding)
+        outputs.append(run(*(command.format("in.csv") + option).split())[:2])
+    assert outputs[0] == outputs[1]
+    assert outputs[0][0] == 0
+
+
 @pytest.mark.usefixtures("run")
 def test_a_pipe_in_and_out(texts):
     command = [sys.executable, "-m", "compose", "embed", "-", "--method", "additive", *TABLE]
@@ -54,6 +74,7 @@ def test_a_pipe_in_and_out(texts):
         (["texts.txt", "-o", "texts.txt"], ".npy"),
         (["texts.txt", "-o", "texts.txt", "--format", "csv"], "overwrite the input"),
         (["texts.txt", "-o", "table.txt", "--format", "csv"], "overwrite the input"),
+        (["texts.txt", "--encoding", "klingon"], "--encoding must be"),
         (["unknown.txt"], "nothing to learn. Check --column"),
         (["texts.txt", "--format", "csv"], "contradicts"),
         (["texts.txt", "--format", "xml"], "'jsonl'"),

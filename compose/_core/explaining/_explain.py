@@ -13,9 +13,8 @@ from compose._core._weighting import Summands
 from compose._core.explaining._explanation import Explanation
 from compose._types import Doubles, Floats, Offsets, Text
 from compose.exceptions import InputError
-from compose.text._input import Batch, Batches
-from compose.vectors._scan import DROPPED
-from compose.vectors._splitter import Tokens
+from compose.text._interface import Batch, Batches
+from compose.vectors._interface import DROPPED, Tokens
 
 
 class _Reading:

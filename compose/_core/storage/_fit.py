@@ -9,7 +9,7 @@ from compose._core._state import new_method
 from compose._core.storage._exported import Exported
 from compose._store import Store
 from compose.vectors import WordVectors
-from compose.vectors._splitter import Splitter
+from compose.vectors._interface import Splitter
 
 if TYPE_CHECKING:
     from compose.composers import Composer

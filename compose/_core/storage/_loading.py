@@ -18,7 +18,7 @@ from compose._registry import find, methods
 from compose._store import Arrays
 from compose._types import PathLike
 from compose.exceptions import ComposeError, FormatError, ParameterError
-from compose.vectors._table import WordVectors
+from compose.vectors import WordVectors
 
 if TYPE_CHECKING:
     from compose.composers import Composer

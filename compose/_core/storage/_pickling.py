@@ -9,8 +9,7 @@ from compose._core._state import FIT, kept_state, learnt
 from compose._core.storage._fit import STORE, export_fit, import_fit
 from compose._core.storage._old_pickles import translate
 from compose.exceptions import FormatError
-from compose.vectors._gensim import keyed_vectors
-from compose.vectors._resolve import resolve
+from compose.vectors._interface import keyed_vectors, resolve
 
 if TYPE_CHECKING:
     from compose.composers import Composer

@@ -5,9 +5,8 @@ from typing import Any
 
 from compose._store import Arrays
 from compose.exceptions import FormatError, ParameterError
-from compose.vectors._formats import _folder
-from compose.vectors._resolve import resolve
-from compose.vectors._table import BUILT_IN, WordVectors, built_in
+from compose.vectors import WordVectors
+from compose.vectors._interface import BUILT_IN, STORE, built_in, from_stored, resolve, to_stored
 
 _PREFIX = "table/"
 
@@ -22,8 +21,8 @@ def describe(table: WordVectors, include: bool) -> tuple[Arrays, dict[str, Any]]
         return {}, {"kind": "built-in", "name": BUILT_IN, **entry}
     if not include:
         return {}, {"kind": "left-out", **entry}
-    arrays, settings = _folder.to_stored(table._parts)
-    entry |= {"version": _folder.STORE.version, "settings": settings}
+    arrays, settings = to_stored(table._parts)
+    entry |= {"version": STORE.version, "settings": settings}
     return {_PREFIX + name: array for name, array in arrays.items()}, {"kind": "included", **entry}
 
 
@@ -59,13 +58,13 @@ def recover(folder: Path, entry: dict[str, Any], arrays: Arrays, given: Any) -> 
 
 
 def _included(folder: Path, entry: dict[str, Any], arrays: Arrays) -> WordVectors:
-    if entry["version"] > _folder.STORE.version:
+    if entry["version"] > STORE.version:
         raise FormatError(
             f"The table in {folder} was saved in format version {entry['version']}, but this "
-            f"release reads up to version {_folder.STORE.version}. Upgrade compose-vectors."
+            f"release reads up to version {STORE.version}. Upgrade compose-vectors."
         )
     own = {name.removeprefix(_PREFIX): arrays[name] for name in arrays if name.startswith(_PREFIX)}
-    return WordVectors._of(_folder.from_stored(own, entry["settings"]))
+    return WordVectors._of(from_stored(own, entry["settings"]))
 
 
 def _summary(n_words: int, dim: int, fingerprint: str) -> str:

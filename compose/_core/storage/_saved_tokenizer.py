@@ -6,7 +6,7 @@ from typing import Any
 
 from compose._checks import brief
 from compose.exceptions import ParameterError
-from compose.vectors._splitter import Tokenizer
+from compose.vectors._interface import Tokenizer
 
 _PROBES = (
     "the cat sat on a mat",

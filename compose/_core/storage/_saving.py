@@ -25,9 +25,7 @@ from compose._registry import name_of
 from compose._store import Arrays
 from compose.exceptions import InputError, ParameterError
 from compose.vectors import WordVectors
-from compose.vectors._frequencies import is_file
-from compose.vectors._resolve import resolve
-from compose.vectors._word_lists import read_counts
+from compose.vectors._interface import is_file, read_counts, resolve
 
 if TYPE_CHECKING:
     from compose.composers import Composer

@@ -16,7 +16,7 @@ import numpy as np
 
 from compose._core.storage._part import Part, find_part
 from compose._store import Arrays
-from compose.vectors._word_lists import is_mapping
+from compose.vectors._interface import is_mapping
 
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _MAPPINGS: dict[str, Any] = {"dict": dict, "counter": Counter, "ordered-dict": OrderedDict}

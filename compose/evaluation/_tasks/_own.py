@@ -14,8 +14,7 @@ from compose.evaluation._tasks._own_columns import read_own
 from compose.evaluation._tasks._own_values import parse_labels, parse_scores
 from compose.evaluation._tasks._similarity import Pair, score_by_cosine
 from compose.exceptions import InputError
-from compose.text._request import check_encoding
-from compose.text._source import locate
+from compose.text._interface import check_encoding, locate
 
 TASKS: list[Task] = []  # These tasks exist only once the user names a file.
 

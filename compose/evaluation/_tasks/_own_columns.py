@@ -7,12 +7,19 @@ from typing import NamedTuple
 
 from compose._checks import suggest
 from compose.exceptions import FormatError, ParameterError
-from compose.text._delimited import settle_quotes, table_rows
-from compose.text._layout import find_layout
-from compose.text._lines import find_lines
-from compose.text._request import Request, listed, matches
-from compose.text._rows import Row, n_filled
-from compose.text._source import Source, open_source
+from compose.text._interface import (
+    Request,
+    Row,
+    Source,
+    find_layout,
+    find_lines,
+    listed,
+    matches,
+    n_filled,
+    open_source,
+    settle_quotes,
+    table_rows,
+)
 
 # By parameter, the names that a column is known by, but for case, spaces and underscores.
 _USUAL = {

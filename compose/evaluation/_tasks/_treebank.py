@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from compose.evaluation._tasks._treebank_sampling import bag
-from compose.text._conllu import Tree
+from compose.text._interface import Tree
 
 SHORTEST, LONGEST = 5, 28
 

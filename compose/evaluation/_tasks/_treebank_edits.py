@@ -11,7 +11,7 @@ from random import Random
 
 from compose.evaluation._tasks._treebank import Treebank
 from compose.evaluation._tasks._treebank_sampling import Example
-from compose.text._conllu import Tree, Word
+from compose.text._interface import Tree, Word
 
 _QUOTES = {'"', "“", "”", "„", "«", "»", "``", "''"}
 _REPLACEMENTS_TRIED = 50

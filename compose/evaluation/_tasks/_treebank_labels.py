@@ -7,7 +7,7 @@ from random import Random
 
 from compose.evaluation._tasks._treebank import LONGEST, SHORTEST, Treebank
 from compose.evaluation._tasks._treebank_sampling import Example
-from compose.text._conllu import Tree, Word
+from compose.text._interface import Tree, Word
 
 _BIN_ENDS = (8, 12, 16, 20, 25, 28)
 _SMALLEST_CLASS = 40  # where there is a choice of classes

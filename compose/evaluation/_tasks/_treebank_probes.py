@@ -16,7 +16,7 @@ from compose.evaluation._tasks import _treebank_labels as labels
 from compose.evaluation._tasks._probing import PROBES, Partitions, describe_probe, score_probe
 from compose.evaluation._tasks._treebank import LONGEST, SHORTEST, Treebank
 from compose.evaluation._tasks._treebank_sampling import Example, partition
-from compose.text._conllu import read_conllu
+from compose.text._interface import read_conllu
 
 _FEWEST = 20  # sentences in a partition
 _COLUMNS = "UPOS, FEATS and DEPREL as in Universal Dependencies"

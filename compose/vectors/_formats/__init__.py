@@ -5,7 +5,7 @@ from pathlib import Path
 
 from compose._checks import brief
 from compose.exceptions import FormatError
-from compose.text._compressed import open_content
+from compose.text._interface import open_content
 from compose.vectors._formats import _recognise
 from compose.vectors._parts import Parts
 

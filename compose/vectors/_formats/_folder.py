@@ -8,7 +8,7 @@ import numpy as np
 
 from compose._store import Arrays, Store
 from compose._types import Floats
-from compose.text._packed import decode
+from compose.text._interface import decode
 from compose.vectors._parts import Parts
 
 STORE = Store("table", version=1)

@@ -11,7 +11,7 @@ import numpy as np
 from compose._checks import brief, warn
 from compose._types import Floats
 from compose.exceptions import FormatError, VocabularyWarning
-from compose.text._lines import HEAD_BYTES, unicode_encoding
+from compose.text._interface import HEAD_BYTES, unicode_encoding
 from compose.vectors._parts import Parts, assemble, first_rows
 
 BLOCK = 1 << 20

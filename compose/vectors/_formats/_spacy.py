@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from compose._checks import warn
 from compose._jit import kernel
 from compose.exceptions import FormatError, VocabularyWarning
-from compose.text._packed import Packed, pack
+from compose.text._interface import Packed, pack
 from compose.vectors._formats._recognise import SPACY_FOLDERS
 from compose.vectors._parts import Parts, assemble
 

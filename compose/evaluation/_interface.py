@@ -1,0 +1,5 @@
+"""What other folders use of this one, beyond its public names."""
+
+from compose.evaluation._encoder import Encoder
+from compose.evaluation._inputs import inputs
+from compose.evaluation._metrics import LOWER_IS_BETTER

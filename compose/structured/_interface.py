@@ -1,0 +1,3 @@
+"""What other folders use of this one, beyond its public names."""
+
+from compose.structured._sentences import look_up
