@@ -68,7 +68,7 @@ def _parameters(composer: Composer, arrays: Arrays) -> dict[str, Any]:
     """Store all but the table, a callable tokenizer, and a default that is code."""
     stored, parameters = {}, composer.get_params(deep=False)
     declared = inspect.signature(type(composer)).parameters
-    ours = composer._compose_class.method.__dataclass_fields__
+    ours = parameters.keys() & composer._compose_class.method.__dataclass_fields__
     # A fit has turned a file into weights. Before that, a loaded composer would need its content.
     if "frequencies" in ours and FIT not in vars(composer) and is_file(parameters["frequencies"]):
         parameters["frequencies"] = read_counts(as_path("frequencies", parameters["frequencies"]))
