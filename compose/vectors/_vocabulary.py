@@ -8,7 +8,7 @@ import numpy as np
 
 from compose._forks import cached_property
 from compose._types import Ids
-from compose.text._interface import Packed, pack, string_at, unpack
+from compose.text._interface import Packed, pack, unpack
 from compose.vectors import _scan, _unicode
 from compose.vectors._unicode import read_only
 
@@ -68,10 +68,6 @@ class Vocabulary:
         key = np.empty(_scan.room_for(words), np.uint8)
         _scan.find(words, case, self.alphabet, self.index, key, rows)
         return rows
-
-    def spell(self, rows: Sequence[int]) -> list[str]:
-        """Return the words of some rows."""
-        return [string_at(self.words, row) for row in rows]
 
 
 def in_nfc(packed: Packed, strings: Sequence[str] | None = None) -> Packed:

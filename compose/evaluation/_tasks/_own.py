@@ -16,8 +16,6 @@ from compose.evaluation._tasks._similarity import Pair, score_by_cosine
 from compose.exceptions import InputError
 from compose.text._interface import check_encoding, locate
 
-TASKS: list[Task] = []  # These tasks exist only once the user names a file.
-
 
 def pairs_task(
     path: PathLike,
