@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from compose.evaluation._conversions import SNLI_COLUMNS, SNLI_SPLITS, split_snli, trim_ks2014
 from compose.evaluation._fetch import DataSet, Expected, Mirror, Part
+from compose.evaluation._tasks._probing import PROBES
 
 _STS = "http://ixa2.si.ehu.es/stswiki/images"
 _SICK = "http://alt.qcri.org/semeval2014/task1/data/uploads"
@@ -20,7 +21,7 @@ _BUNDLE = "https://huggingface.co/datasets/princeton-nlp/datasets-for-simcse/res
 _LARGE = 1 << 31
 
 # By year: the archive's folder, and each subset's number of pairs and of scored pairs.
-_YEARS = {
+STS_YEARS = {
     12: ("4/40", {"MSRpar": (750, 750), "MSRvid": (750, 750), "SMTeuroparl": (459, 459),
                   "surprise.OnWN": (750, 750), "surprise.SMTnews": (399, 399)}),
     13: ("2/2f", {"FNWN": (189, 189), "headlines": (750, 750), "OnWN": (561, 561)}),
@@ -42,10 +43,6 @@ _SST5 = {
     "dev": (1101, "b2f76c62b960f9fda5c6d751edb125abab4f878eb94a8754239b7f4af647f4c3"),
     "test": (2210, "0e2ebb450c231f7b3d67fc932066e7bb26ae7bad8c88488f45ed44ef02eb3c73"),
 }
-_PROBING = (
-    "sentence_length", "word_content", "tree_depth", "top_constituents", "bigram_shift",
-    "past_present", "subj_number", "obj_number", "odd_man_out", "coordination_inversion",
-)  # fmt: skip
 
 _MITCHELL = "Get it from Jeff Mitchell's page, http://homepages.inf.ed.ac.uk/s0453356/"
 # What has no address that a program can use, by the start of its name.
@@ -88,7 +85,7 @@ def _packed(title: str, url: str, counts: Mapping[str, int]) -> DataSet:
 
 
 def _sts(year: int) -> DataSet:
-    folder, subsets = _YEARS[year]
+    folder, subsets = STS_YEARS[year]
     files, members = {}, {}
     for subset, counts in subsets.items():
         for kind, count in zip(("input", "gs"), counts, strict=True):
@@ -133,15 +130,15 @@ def _phrases(title: str, file: str, count: int, *urls: str) -> DataSet:
     return DataSet(title, {name: Expected(count, blanks=False)}, mirrors)
 
 
-def _probing(task: str) -> DataSet:
-    name = f"probing/{task}.txt"
+def _probing(probe: str) -> DataSet:
+    name = f"probing/{probe.replace('-', '_')}.txt"
     part = Part(f"{_GITHUB}/facebookresearch/SentEval/main/data/{name}", name)
     # The published 100,000 / 10,000 / 10,000 cannot be exact where classes must be equal in size.
     return DataSet(name, {name: Expected(120_000, slack=100)}, [Mirror([part])])
 
 
 DATA_SETS = [
-    *map(_sts, _YEARS),
+    *map(_sts, STS_YEARS),
     _packed(
         "STS-B",
         f"{_STS}/4/48/Stsbenchmark.tar.gz",
@@ -189,5 +186,5 @@ DATA_SETS = [
     ),
     _phrases("KS2013", "emnlp2013_ml.txt", 1945, f"{_QMUL}/KS2013-EMNLP.txt"),
     _phrases("KS2014", "KS2014_ratings.txt", 2603, f"{_QMUL}/KS2014.txt"),
-    *map(_probing, _PROBING),
+    *map(_probing, PROBES),
 ]

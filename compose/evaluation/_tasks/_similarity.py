@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from compose.evaluation._sources import STS_YEARS
 from compose.evaluation._task import Measure, Outcome, Run, Task, cosines
 from compose.evaluation._tasks._lines import lines, number, records
 from compose.exceptions import FormatError
@@ -17,15 +18,9 @@ PROTOCOLS = {
     "senteval": Measure("pearson", "mean"),
     "arora2017": Measure("pearson", "mean"),
 }
-SUBSETS = {
-    12: ("MSRpar", "MSRvid", "SMTeuroparl", "surprise.OnWN", "surprise.SMTnews"),
-    13: ("FNWN", "headlines", "OnWN"),
-    14: ("deft-forum", "deft-news", "headlines", "images", "OnWN", "tweet-news"),
-    15: ("answers-forums", "answers-students", "belief", "headlines", "images"),
-    16: ("answer-answer", "headlines", "plagiarism", "postediting", "question-question"),
-}
+SUBSETS = {year: tuple(subsets) for year, (_, subsets) in STS_YEARS.items()}
 SEVEN = (*(f"sts{year}" for year in SUBSETS), "stsb", "sick-r")
-_SICK_FILES = {"train": "train", "dev": "trial", "test": "test_annotated"}
+SICK_FILES = {"train": "train", "dev": "trial", "test": "test_annotated"}
 
 
 class Pair(NamedTuple):
@@ -63,7 +58,7 @@ def read_stsb(run: Run, split: str) -> list[Pair]:
 
 def read_sick(run: Run, split: str) -> list[Pair]:
     """Return the pairs of "train", "dev" or "test"."""
-    path = run.file(f"SICK/SICK_{_SICK_FILES[split]}.txt")
+    path = run.file(f"SICK/SICK_{SICK_FILES[split]}.txt")
     expected = "two sentences and a score in columns 2 to 4"
     return records(path, partial(_pair, 1, 2, 3), expected, header=True)
 

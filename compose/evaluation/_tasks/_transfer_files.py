@@ -3,6 +3,7 @@
 from compose.evaluation._task import Run
 from compose.evaluation._tasks._examples import Example
 from compose.evaluation._tasks._lines import lines, records
+from compose.evaluation._tasks._similarity import SICK_FILES
 from compose.exceptions import FormatError
 
 # The files of class 1 and of class 0.
@@ -15,7 +16,6 @@ POLAR_FILES = {
 BINARY = ("0", "1")
 INFERENCES = ("entailment", "neutral", "contradiction")
 _QUESTIONS = ("ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM")
-_SICK_FILES = {"train": "train", "dev": "trial", "test": "test_annotated"}
 _FEWEST_OF_A_CLASS = 3
 
 
@@ -88,7 +88,7 @@ def read_mrpc(run: Run, split: str) -> list[Example]:
 def read_sick_e(run: Run, split: str) -> list[Example]:
     """Return pairs with their entailment labels."""
     classes = tuple(label.upper() for label in INFERENCES)
-    return read_columns(run, f"SICK/SICK_{_SICK_FILES[split]}.txt", (1, 2), 4, classes)
+    return read_columns(run, f"SICK/SICK_{SICK_FILES[split]}.txt", (1, 2), 4, classes)
 
 
 def read_snli(run: Run, split: str) -> list[Example]:
