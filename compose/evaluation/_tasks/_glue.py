@@ -16,8 +16,8 @@ from compose.evaluation._tasks._examples import (
     gold_of,
     kept_and_compared,
 )
-from compose.evaluation._tasks._lines import number, records
 from compose.evaluation._tasks._logistic import GRID, fit_on_dev
+from compose.evaluation._tasks._similarity import read_pairs
 from compose.evaluation._tasks._transfer_files import BINARY, INFERENCES, read_columns
 from compose.exceptions import FormatError
 
@@ -69,11 +69,8 @@ class Glue(Task):
         if self.classes:
             return read_columns(run, file, self.texts, self.label, self.classes, header=self.header)
         expected = f"two sentences and a score in columns {self.texts[0] + 1} to {self.label + 1}"
-        return records(run.file(file), self._rated, expected, header=self.header)
-
-    def _rated(self, line: str) -> Example:
-        fields = line.split("\t")
-        return Example(tuple(fields[at] for at in self.texts), number(fields[self.label]))
+        pairs = read_pairs(run.file(file), (*self.texts, self.label), expected, header=self.header)
+        return [Example((left, right), score) for left, right, score in pairs]
 
     def run(self, run: Run) -> Outcome:
         """Score one encoder."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from compose.evaluation._task import Measure, Outcome, Run, Task, cosines
 from compose.evaluation._tasks._lines import lines, number, records
-from compose.evaluation._tasks._similarity import Pair
+from compose.evaluation._tasks._similarity import Pair, read_pairs
 from compose.exceptions import FormatError, MissingFileError
 
 _ML2010_TYPES = ("adjectivenouns", "compoundnouns", "verbobjects")
@@ -78,12 +78,7 @@ def read_ratings(
 def read_bird(run: Run) -> list[Pair]:
     """Return BiRD's pairs, each of which has one score."""
     expected = "two terms in columns 2 and 3 and a score in column 7, with tabs between"
-    return records(run.file("phrases/BiRD.txt"), _bird_pair, expected, header=True)
-
-
-def _bird_pair(line: str) -> Pair:
-    fields = line.split("\t")
-    return Pair(fields[1], fields[2], number(fields[6]))
+    return read_pairs(run.file("phrases/BiRD.txt"), (1, 2, 6), expected, header=True)
 
 
 def _find(run: Run, usual: str, *others: str) -> Path:

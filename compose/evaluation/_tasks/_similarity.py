@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -50,27 +51,35 @@ def read_year(run: Run, year: int) -> dict[str, list[Pair]]:
     return subsets
 
 
+def read_pairs(
+    path: Path, columns: tuple[int, ...], expected: str, *, header: bool = False
+) -> list[Pair]:
+    """Read the tab-separated `columns`, counted from 0, of two texts and their rating."""
+    left, right, score = columns
+
+    def parse(line: str) -> Pair:
+        fields = line.split("\t")
+        return Pair(fields[left], fields[right], number(fields[score]))
+
+    return records(path, parse, expected, header=header)
+
+
 def read_stsb(run: Run, split: str) -> list[Pair]:
     """Return the pairs of "train", "dev" or "test"."""
     path = run.file(f"STS/STSBenchmark/sts-{split}.csv")
-    return records(path, partial(_pair, 5, 6, 4), "a score and two sentences in columns 5 to 7")
+    return read_pairs(path, (5, 6, 4), "a score and two sentences in columns 5 to 7")
 
 
 def read_sick(run: Run, split: str) -> list[Pair]:
     """Return the pairs of "train", "dev" or "test"."""
     path = run.file(f"SICK/SICK_{SICK_FILES[split]}.txt")
     expected = "two sentences and a score in columns 2 to 4"
-    return records(path, partial(_pair, 1, 2, 3), expected, header=True)
+    return read_pairs(path, (1, 2, 3), expected, header=True)
 
 
 def _two_sentences(line: str) -> tuple[str, str]:
     left, right, *_ = line.split("\t")
     return left, right
-
-
-def _pair(left: int, right: int, score: int, line: str) -> Pair:
-    fields = line.split("\t")
-    return Pair(fields[left], fields[right], number(fields[score]))
 
 
 def score_by_cosine(run: Run, subsets: dict[str, list[Pair]]) -> Outcome:
