@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from compose._checks import as_path, check_count, refuse
 from compose._types import Floats, PathLike
-from compose.evaluation._task import Matrix, Measure, Outcome, Run, Task
+from compose.evaluation._task import Measure, Outcome, Run, Task
+from compose.evaluation._tasks._affine import as_float32
 from compose.evaluation._tasks._lines import lines
 from compose.evaluation._tasks._projections import Split, fit_space
 from compose.exceptions import FormatError
@@ -93,7 +93,7 @@ class Captions(Task):
                     f"but {self.files['train'][0]} has {width:,}."
                 )
         encode = run.encoder(splits[0][1], described_as="the training captions")
-        train, dev, test = (Split(images, _single(encode(texts))) for images, texts in splits)
+        train, dev, test = (Split(images, as_float32(encode(texts))) for images, texts in splits)
         space, epoch = fit_space(train, dev, self.dim, self.fold_size, run.seed, run.step)
         ranks = space.ranks(test, self.fold_size)
         predicted, n_images = np.concatenate(ranks).astype(np.float64), len(ranks[0])
@@ -151,9 +151,3 @@ def _read_features(path: Path) -> Floats:
     if not (is_finite := np.isfinite(images).all(axis=1)).all():
         raise FormatError(f"{path}, row {is_finite.argmin():,} (from 0) is not finite in float32.")
     return images
-
-
-def _single(vectors: Matrix) -> Matrix:
-    if sparse.issparse(vectors):
-        return sparse.csr_array(vectors, dtype=np.float32)
-    return np.asarray(vectors, np.float32)

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
-from scipy import sparse
 
 from compose._threads import one_blas_thread
 from compose._types import Doubles, Floats
 from compose.evaluation._metrics import pearson
 from compose.evaluation._task import Matrix, Measure, Outcome, Run, Task
+from compose.evaluation._tasks._affine import Affine, as_float32
 from compose.evaluation._tasks._examples import Example, features, fit_encoder, gold_of
 from compose.evaluation._tasks._similarity import Pair, read_sick, read_stsb
 
 _CLASSES = np.arange(1, 6)
-_BATCH, _RATE = 64, 1e-3
+_BATCH = 64
 _EPOCHS_PER_CHECK, _MOST_EPOCHS, _MOST_CHECKS_WITHOUT_GAIN = 50, 1050, 4
 
 
@@ -45,20 +44,13 @@ def gradient(x: Matrix, wanted: Floats, head: Floats) -> Floats:
 def train_epochs(x: Matrix, scores: Doubles, seed: int) -> Iterator[Floats]:
     """Yield the head after each epoch of Adam. Its start and settings are PyTorch's defaults."""
     rng, wanted = np.random.default_rng(seed), targets(scores)
-    x = sparse.csr_array(x, dtype=np.float32) if sparse.issparse(x) else x.astype(np.float32)
-    bound = x.shape[1] ** -0.5
-    head = rng.uniform(-bound, bound, (x.shape[1] + 1, len(_CLASSES))).astype(np.float32)
-    mean, square, steps = np.zeros_like(head), np.zeros_like(head), count(1)
+    x, head = as_float32(x), Affine(x.shape[1], len(_CLASSES), rng)
     while True:
         order = rng.permutation(len(wanted))
         for start in range(0, len(order), _BATCH):
-            rows, step = order[start : start + _BATCH], next(steps)
-            slope = gradient(x[rows], wanted[rows], head)
-            mean += 0.1 * (slope - mean)
-            square += 0.001 * (slope * slope - square)
-            size = np.sqrt(square / (1 - 0.999**step)) + 1e-8
-            head = head - _RATE / (1 - 0.9**step) * mean / size
-        yield head
+            rows = order[start : start + _BATCH]
+            head.descend(gradient(x[rows], wanted[rows], head.weights))
+        yield head.weights.copy()
 
 
 def predict(x: Matrix, head: Floats) -> Doubles:

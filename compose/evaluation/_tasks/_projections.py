@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from compose._types import Flags, Floats, Offsets
 from compose.evaluation._task import Matrix
+from compose.evaluation._tasks._affine import Affine
 
 _MARGIN, _N_FALSE, _BATCH = 0.2, 30, 128
 _MOST_EPOCHS, _PATIENCE = 21, 3
-_RATE, _BETA1, _BETA2, _EPSILON = 1e-3, 0.9, 0.999, 1e-8  # Adam's usual values
 
 
 class Split(NamedTuple):
@@ -27,28 +27,14 @@ class Split(NamedTuple):
         return int(self.captions.shape[0]) // len(self.images)
 
 
-class Projection:
-    """An affine map followed by scaling to unit length, with the state of its optimiser."""
-
-    def __init__(self, n_inputs: int, dim: int, rng: np.random.Generator) -> None:
-        # The last row is the bias.
-        self.weights = (rng.uniform(-1, 1, (n_inputs + 1, dim)) / n_inputs**0.5).astype(np.float32)
-        self._mean, self._square = np.zeros_like(self.weights), np.zeros_like(self.weights)
-        self._steps = 0
+class Projection(Affine):
+    """An affine map followed by scaling to unit length."""
 
     def __call__(self, x: Matrix) -> tuple[Floats, Floats]:
         """Return the unit vectors, and a column of their lengths before scaling."""
         projected = x @ self.weights[:-1] + self.weights[-1]
         lengths = np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-12)
         return projected / lengths, lengths
-
-    def descend(self, gradient: Floats) -> None:
-        """Take a step of Adam."""
-        self._steps += 1
-        self._mean += (1 - _BETA1) * (gradient - self._mean)
-        self._square += (1 - _BETA2) * (gradient**2 - self._square)
-        spread = np.sqrt(self._square / (1 - _BETA2**self._steps)) + _EPSILON
-        self.weights -= _RATE / (1 - _BETA1**self._steps) * self._mean / spread
 
 
 class Space(NamedTuple):
