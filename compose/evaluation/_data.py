@@ -4,6 +4,7 @@ from pathlib import Path
 
 from compose._cache import cache_folder
 from compose._checks import as_path, refuse
+from compose._types import PathLike
 from compose.evaluation import _sources
 from compose.evaluation._fetch import REMEDY, fetch, is_cached
 from compose.exceptions import DownloadError, MissingFileError, ParameterError
@@ -15,8 +16,8 @@ _DOWNSTREAM = ("downstream", "senteval")
 class Data:
     """The files under `folder`; or if that is None, downloads in the library's cache."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self.folder = None if folder is None else as_path("folder", folder).absolute()
+    def __init__(self, folder: PathLike | None) -> None:
+        self.folder = None if folder is None else as_path("data", folder).absolute()
         if self.folder is not None and not self.folder.is_dir():
             raise ParameterError(
                 f"There is no folder at {self.folder}. Set data= (or --data, or COMPOSE_DATA) to a "

@@ -99,14 +99,12 @@ def evaluate(
     check_count("n_resamples", n_resamples, 100)
     check_flag("verbose", verbose)
     chosen = select(tasks, protocol)
-    data = data or os.environ.get("COMPOSE_DATA") or None
-    folder = None if data is None else as_path("data", data).absolute()
-    files = Data(folder)
+    files = Data(data or os.environ.get("COMPOSE_DATA") or None)
     named = {name: Encoder(given) for name, given in _by_name(encoders).items()}
     corpus, summary = _corpus(fit_on)
     run = Record(
         Settings(protocol, metric, aggregate, int(seed), int(n_resamples), summary),
-        data=None if folder is None else str(folder),
+        data=None if files.folder is None else str(files.folder),
         encoders={name: describe(each) for name, each in named.items()},
         tasks={task.name: _describe_task(task) for task in chosen},
         versions=current_versions(),

@@ -18,7 +18,7 @@ def inputs(record: Record) -> Iterator[Path]:
     if record.data is not None:
         for name in {name for entry in record.entries.values() for name in entry.files}:
             with suppress(ComposeError):
-                yield Data(Path(record.data)).file(name)
+                yield Data(record.data).file(name)
 
 
 def _paths(value: Any) -> Iterator[Path]:

@@ -27,13 +27,13 @@ class TaskRun:
         encoder: Encoder,
         data: Data,
         settings: Settings,
-        step: Callable[[str], object],
+        step: Callable[[str], None],
     ) -> None:
         self.entry, self._settings = entry, settings
         self.is_composer = isinstance(encoder.given, Composer)
         self.refits = encoder.needs_fit
         self._given = self._latest = encoder
-        self._data, self._step = data, step
+        self._data, self.step = data, step
         self._encoded: set[str] = set()
 
     @property
@@ -68,10 +68,6 @@ class TaskRun:
             return ready(texts)
 
         return encode
-
-    def step(self, label: str) -> None:
-        """Show what is being done."""
-        self._step(label)
 
     def score(self, task: Task) -> None:
         """Run a task, and complete the entry."""

@@ -1,7 +1,7 @@
 """What a task is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -14,6 +14,8 @@ from compose._types import Doubles
 from compose.exceptions import InputError
 
 Matrix = Any  # a NumPy array or a SciPy sparse array, with one row for each text
+# An encoder that is ready for use. It returns a finite vector for each text.
+Encode = Callable[[Sequence[str]], Matrix]
 
 # The ways to combine a task's items, and what a caption calls them.
 AGGREGATES = {
@@ -59,13 +61,6 @@ class Outcome:
     details: dict[str, Any] = field(default_factory=dict)  # for the record, such as the chosen C
 
 
-class Encode(Protocol):
-    """An encoder that is ready for use."""
-
-    def __call__(self, texts: Sequence[str]) -> Matrix:
-        """Return a finite vector for each text."""
-
-
 class Run(Protocol):
     """What a task may use while it scores one encoder."""
 
@@ -97,7 +92,7 @@ class Run(Protocol):
         `described_as` completes "fitted on ...", as in "the training folds".
         """
 
-    def step(self, label: str) -> None:
+    def step(self, label: str, /) -> None:
         """Show what is being done, such as "fold 3 of 10"."""
 
 
