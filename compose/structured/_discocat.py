@@ -114,9 +114,7 @@ class DisCoCat(Structured):
     def _apply(self, work: Work, construction: int, word: int, noun: Doubles) -> Doubles:
         if not self._regresses():  # At unit length, no run of modifiers can overflow.
             return _unit(self._arguments(work, construction, word) * noun)
-        terms = self._functions.get(construction, work.words[word])
-        work.has_unseen |= terms is None
-        return _examples.apply_function(terms, noun) if terms else work.vectors[word] + noun
+        return _examples.apply_function(self._functions, work, construction, word, noun)
 
     def _arguments(self, work: Work, construction: int, word: int) -> Doubles:
         """Return the sum of a word's arguments in the corpus, or else its own vector."""

@@ -12,6 +12,7 @@ from compose.structured._analysis import N_CONSTRUCTIONS, SUBJECT_VERB_OBJECT
 from compose.structured._observed import Observed, dual_ridge
 from compose.structured._phrases import Phrase
 from compose.structured._sentences import vectors_of
+from compose.structured._structured import Work
 from compose.vectors._interface import Splitter
 
 ANY_LENGTH = range(1 << 31)
@@ -93,8 +94,13 @@ def fit_functions(seen: Observed, alpha: float, least: int, splitter: Splitter) 
     return Examples.of(seen.words, phrases, values[: len(phrases)].copy(), splitter)
 
 
-def apply_function(terms: Terms, noun: Doubles) -> Doubles:
-    """Multiply by the matrix that `fit_functions` found."""
+def apply_function(
+    functions: Examples, work: Work, construction: int, word: int, noun: Doubles
+) -> Doubles:
+    """Multiply by the matrix that `fit_functions` found. A word that has none is added."""
+    if (terms := functions.get(construction, work.words[word])) is None:
+        work.has_unseen = True
+        return np.asarray(work.vectors[word] + noun)
     return np.asarray(noun + (terms.nouns[0] @ noun) @ terms.values)
 
 

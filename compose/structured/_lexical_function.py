@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from compose._checks import check_count
 from compose._core import Exported
 from compose._types import Doubles
@@ -51,10 +49,7 @@ class LexicalFunction(Structured):
         self.n_phrases_ = len(self._functions)
 
     def _apply(self, work: Work, construction: int, word: int, noun: Doubles) -> Doubles:
-        if (terms := self._functions.get(construction, work.words[word])) is not None:
-            return apply_function(terms, noun)
-        work.has_unseen = True
-        return np.asarray(work.vectors[word] + noun)
+        return apply_function(self._functions, work, construction, word, noun)
 
     def _transitive(self, work: Work, verb: int, subject: Doubles, object_: Doubles) -> Doubles:
         roles = SUBJECT_VERB, VERB_OBJECT
