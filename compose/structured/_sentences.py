@@ -38,8 +38,7 @@ def split(splitter: Splitter, batch: Batch, lower: bool) -> Tokens:
         analysis = analyse(text, list(map(bool, known))) if is_parsed(text) else None
         kept = list(compress(words[start:end], known))
         tokens.notes.append(Sentence(kept, list(filter(None, known)), analysis))
-        if not kept and tokens.first_empty is None:
-            tokens.first_empty = str(text) if isinstance(text, str) else list(map(str, text))
+    tokens.note_empty(batch)
     return tokens
 
 
