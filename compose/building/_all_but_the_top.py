@@ -1,9 +1,8 @@
 """Remove what the rows of a table have in common."""
 
-from typing import Any, cast
+from typing import Any
 
 from compose._checks import check_count, refuse
-from compose._types import Floats
 from compose.composers import ComponentRemoval
 from compose.exceptions import InputError
 from compose.vectors import WordVectors
@@ -47,10 +46,7 @@ def all_but_the_top(vectors: Any, n_components: int | None = None) -> WordVector
             f"{len(table)} row{'s' * (len(table) != 1)}. Remove fewer, or use a larger table."
         )
     removal = ComponentRemoval(count, center=True).partial_fit(table.matrix)
-
-    def mapped(matrix: Floats) -> Floats:
-        return cast("Floats", removal._mapped(matrix))  # An array, whatever set_config asks for.
-
+    mapped = removal._mapped  # It gives an array, whatever set_config asks for.
     parts = table._parts
     # A built word is a mean of n-grams, and a mean commutes with an affine map.
     ngrams = parts.ngrams and parts.ngrams._replace(matrix=mapped(parts.ngrams.matrix))

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from tempfile import TemporaryFile
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from compose._types import Doubles, Ids, Texts
 from compose.building._numbered import Numbered
 from compose.building._phrases import Phrases, check_phrases
 from compose.building._reduction import learn_projection
-from compose.building._windows import count_windows, word_finder
+from compose.building._windows import count_windows, find_words
 from compose.exceptions import InputError
 from compose.vectors import WordVectors
 from compose.vectors._interface import assemble, list_stop_words
@@ -104,7 +105,7 @@ def count_space(
         rows, columns = (_positions(each, len(corpus.counts)) for each in (words, contexts))
 
         parts, shape = corpus.parts("Counting", verbose), (len(words), len(contexts))
-        pairs, counts = count_windows(parts, word_finder(rows), columns, window, shape)
+        pairs, counts = count_windows(parts, partial(find_words, rows), columns, window, shape)
         totals = pairs.sum(axis=0)
         weights = _weigh(pairs, totals, weighting)
         _check_weights(weights, totals)

@@ -23,15 +23,11 @@ class Spans(NamedTuple):
 Finder = Callable[[Part], Iterable[Spans]]
 
 
-def word_finder(rows: Ids) -> Finder:
-    """Return a finder of the words that have a row. `rows` has it, or -1, for each number."""
-
-    def find(part: Part) -> Iterator[Spans]:
-        found = rows[part.ids]
-        starts = np.flatnonzero(found >= 0)
-        yield Spans(found[starts], starts, 1)
-
-    return find
+def find_words(rows: Ids, part: Part) -> Iterator[Spans]:
+    """Yield the words that have a row. `rows` has it, or -1, for each number."""
+    found = rows[part.ids]
+    starts = np.flatnonzero(found >= 0)
+    yield Spans(found[starts], starts, 1)
 
 
 def count_windows(
