@@ -28,6 +28,7 @@ class Model:
     symbols: list[str]
     n_classes: int
     weights: dict[str, Floats] = field(default_factory=dict)
+    _on_device: dict[Any, Layers] = field(default_factory=dict, init=False)
 
     def build(self) -> Layers:
         """Make the modules, with random weights."""
@@ -93,10 +94,6 @@ class Model:
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {symbol: number for number, symbol in enumerate(self.symbols)}
-
-    @cached_property
-    def _on_device(self) -> dict[Any, Layers]:
-        return {}
 
 
 def _groups(lengths: list[int]) -> Iterator[list[int]]:
