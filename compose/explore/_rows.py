@@ -3,11 +3,11 @@
 import html
 import shutil
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from compose._terminal import lay_out, printable
 
-R = TypeVar("R", bound=tuple[Any, ...])
+R = TypeVar("R", bound=NamedTuple)
 
 _MOST_ROWS, _LONGEST_TEXT = 40, 200
 
@@ -25,16 +25,13 @@ class Rows(list[R]):
     def _repr_html_(self) -> str | None:
         if not self:
             return None
-        rows = [_html_row("th", self._fields), *(_html_row("td", row) for row in self[:_MOST_ROWS])]
+        header = _html_row("th", self[0]._fields)
+        rows = [header, *(_html_row("td", row) for row in self[:_MOST_ROWS])]
         # Without these classes, a notebook would set text between dollar signs as mathematics.
         return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>{self._rest()}'
 
-    @property
-    def _fields(self) -> Sequence[str]:
-        return self[0]._fields  # type: ignore[no-any-return]
-
     def _as_text(self, rows: list[R]) -> str:
-        return as_table(self._fields, rows)
+        return as_table(rows[0]._fields, rows)
 
     def _rest(self) -> str:
         return f"... and {len(self) - _MOST_ROWS:,} more" if len(self) > _MOST_ROWS else ""
