@@ -1,7 +1,7 @@
 """One vector from the states of a text's tokens."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from compose._types import Doubles, Flags, Floats
 from compose.exceptions import InputError, ParameterError
 
 Method: TypeAlias = Literal["mean", "max", "first", "last", "bidirectional", "attention"]
-METHODS = ("mean", "max", "first", "last", "bidirectional", "attention")
+METHODS = get_args(Method)
 
 
 def pool(
