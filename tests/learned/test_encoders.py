@@ -105,7 +105,7 @@ def test_padding_and_company_change_nothing(table, texts, name):
 def test_attention_sums_to_one_over_real_tokens(table, texts, name, torch):
     composer = fit(table, ENCODERS[name], texts[:30])
     layers = method_of(composer)._model.trained(torch.device("cpu")).encoder
-    words = composer._words_of(["w1", "w2 w3 w4 w5", "w6 w7"])
+    words = method_of(composer)._words_of(["w1", "w2 w3 w4 w5", "w6 w7"])
     examples = [method_of(composer)._model.example(each._batch) for each in words]
     group = Group(examples, torch.tensor(table.matrix[1:8]))
     weights = attention(layers, *composer.encoder._states(layers, group)).detach().numpy()
