@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from posixpath import basename
 from typing import NamedTuple
 
 from compose._checks import warn
@@ -98,7 +99,7 @@ def _get(part: Part, scratch: Path, cache: Path) -> None:
             return
         except MirrorError:
             kept.unlink(missing_ok=True)
-    archive = scratch / (part.keep_as or f"archives/{part.url.rpartition('/')[2]}")
+    archive = scratch / (part.keep_as or f"archives/{basename(part.url)}")
     retrieve(part.url, archive, limit=part.limit)
     try:
         unpack(archive, wanted, part.limit)

@@ -5,6 +5,7 @@ of lines include any header.
 """
 
 from collections.abc import Mapping
+from posixpath import basename
 
 from compose.evaluation._conversions import SNLI_COLUMNS, SNLI_SPLITS, split_snli, trim_ks2014
 from compose.evaluation._fetch import DataSet, Expected, Mirror, Part
@@ -66,21 +67,17 @@ def _downstream(title: str, files: Mapping[str, Expected], original: Mirror) -> 
     return DataSet(title, files, [original, Mirror([bundle], caveat=None if is_same else caveat)])
 
 
-def _base(name: str) -> str:
-    return name.rpartition("/")[2]
-
-
 def _lines(counts: Mapping[str, int]) -> dict[str, Expected]:
     return {name: Expected(count) for name, count in counts.items()}
 
 
 def _plain(title: str, url: str, counts: Mapping[str, int]) -> DataSet:
-    parts = [Part(f"{url}/{_base(name)}", name) for name in counts]
+    parts = [Part(f"{url}/{basename(name)}", name) for name in counts]
     return _downstream(title, _lines(counts), Mirror(parts))
 
 
 def _packed(title: str, url: str, counts: Mapping[str, int]) -> DataSet:
-    part = Part(url, {_base(name): name for name in counts})
+    part = Part(url, {basename(name): name for name in counts})
     return _downstream(title, _lines(counts), Mirror([part]))
 
 
@@ -101,7 +98,7 @@ def _sick() -> DataSet:
     for split, count in {"train": 4501, "trial": 501, "test_annotated": 4928}.items():
         name = f"SICK/SICK_{split}.txt"
         files[name] = Expected(count)
-        parts.append(Part(f"{_SICK}/sick_{split}.zip", {_base(name): name}))
+        parts.append(Part(f"{_SICK}/sick_{split}.zip", {basename(name): name}))
     return _downstream("SICK", files, Mirror(parts))
 
 

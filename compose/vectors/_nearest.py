@@ -6,6 +6,7 @@ import numpy as np
 
 from compose._jit import kernel
 from compose._types import Doubles, Floats, Ids
+from compose.vectors._unicode import read_only
 
 _QUERIES, _ROWS = 1024, 8192  # in one block
 # BLAS rounds differently for each shape of block, so it only makes a shortlist, this much longer.
@@ -44,9 +45,7 @@ def unit_rows(matrix: Floats) -> Floats:
 
 
 def _locked(matrix: Floats) -> Floats:
-    view = np.ascontiguousarray(matrix, np.float32).view()
-    view.setflags(write=False)
-    return view
+    return read_only(np.ascontiguousarray(matrix, np.float32).view())
 
 
 @kernel(reorder=True)

@@ -1,5 +1,6 @@
 """Read the evaluation sets' files, which no CSV dialect or `str.splitlines` gets right."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -41,6 +42,6 @@ def records(
 def number(field: str) -> float:
     """Parse a finite number."""
     value = float(field)
-    if not abs(value) < float("inf"):
+    if not math.isfinite(value):
         raise ValueError(field)
     return value
