@@ -12,7 +12,19 @@ from compose._core._directions import (
     warn_if_few,
 )
 from compose._core._empty_texts import EmptyTexts
-from compose._core._estimator import ComposerClass, Estimator, copy_of, parameters_of
+from compose._core._estimator import Estimator, copy_of, parameters_of
+from compose._core._fit import (
+    FIT,
+    PER_CALL,
+    learns,
+    library_class,
+    method_of,
+    new_fit,
+    overrides,
+    replacing,
+    set_fit,
+    settled,
+)
 from compose._core._fitting import (
     NoKnownWordError,
     Pass,
@@ -34,27 +46,16 @@ from compose._core._running import (
     several,
     unit_vectors,
 )
-from compose._core._state import (
-    FIT,
-    PER_CALL,
-    NotFittedError,
-    State,
-    configured,
-    fitted_with,
-    learns,
-    method_of,
-    needs_fit,
-    replaced_by,
-    state_of,
-)
+from compose._core._state import NotFittedError, State, frozen, needs_fit, pinned, state_of
 from compose._core._weighted_sum import weighted_sum
 from compose._core._weighting import RowWeights, Summands, Weighting
 from compose._core.explaining._explain import explain
 from compose._core.explaining._explanation import Explanation
+from compose._core.storage import _old_pickles
 from compose._core.storage._exported import Exported
-from compose._core.storage._fit import STORE, export_fit
+from compose._core.storage._exporting import STORE, export_fit
 from compose._core.storage._loading import load
 from compose._core.storage._part import Part
-from compose._core.storage._pickling import from_pickle, to_pickle
+from compose._core.storage._pickling import to_pickle
 from compose._core.storage._saving import save
 from compose._core.storage._values import UnstorableError, from_json, to_json

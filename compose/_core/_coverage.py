@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from compose._core._estimator import copy_of
-from compose._core._state import FIT, check_per_call, new_splitter
+from compose._core._fit import FIT, check_per_call, new_splitter, settled
 from compose._threads import Threads
 from compose._types import Texts
 from compose.text._interface import Batches
@@ -46,10 +45,10 @@ class Coverage:
 
 def measure_coverage(composer: "Composer", texts: Texts) -> Coverage:
     """Count the words of some texts, as a composer splits them, whether or not it is fitted."""
-    twin = copy_of(composer)
-    check_per_call(twin)
-    splitter = vars(twin)[FIT]._splitter if FIT in vars(twin) else new_splitter(twin)
-    with Threads(twin.n_jobs) as threads:
+    check_per_call(composer)
+    fit = settled(composer).get(FIT)
+    splitter = fit.method._splitter if fit else new_splitter(composer)
+    with Threads(composer.n_jobs) as threads:
         return _count(threads.map(splitter.trace, Batches(texts)), len(splitter.table))
 
 

@@ -3,26 +3,14 @@
 import inspect
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, dataclass_transform
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-if TYPE_CHECKING:
-    from compose.composers import Composer
-
 T = TypeVar("T")
 
 _LONGEST_SHOWN = 10
-
-
-class ComposerClass(NamedTuple):
-    """What is noticed of a composer's class when it is made."""
-
-    method: type["Composer"]  # the library's own class that it is, or is built on
-    composes: bool  # whether it overrides that one's `compose`
-    learns: bool  # likewise for `learn`
-    splits: bool  # whether the method needs more of a text than its row ids
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
@@ -79,16 +67,20 @@ def parameters_of(estimator: Estimator) -> dict[str, Any]:
     return {field.name: getattr(estimator, field.name) for field in fields(estimator)}
 
 
-def changed_since(estimator: Estimator, before: Mapping[str, Any]) -> list[str]:
+def changed_since(now: Mapping[str, Any], before: Mapping[str, Any]) -> list[str]:
     """Name the attributes that now have another value."""
-    now = vars(estimator)
     return [name for name, value in before.items() if not _same(now.get(name), value)]
 
 
 def copy_of(estimator: T, /, **changes: Any) -> T:
     """Return a shallow copy, taken in one step, with some attributes changed."""
+    return with_attributes(estimator, vars(estimator) | changes)
+
+
+def with_attributes(estimator: T, attributes: dict[str, Any]) -> T:
+    """Return another object of the same class, whose dictionary is `attributes`."""
     twin = object.__new__(type(estimator))
-    twin.__dict__ = vars(estimator) | changes
+    twin.__dict__ = attributes
     return twin
 
 

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from compose._core._corpus import Corpus, Words
-from compose._core._estimator import copy_of, parameters_of
-from compose._core._state import (
+from compose._core._estimator import changed_since, copy_of, parameters_of
+from compose._core._fit import (
     FIT,
-    State,
-    changed_since_fit,
-    check_per_call,
-    configured,
+    Fit,
+    learnt,
     method_of,
-    replaced_by,
+    new_fit,
+    overrides,
+    replacing,
     set_fit,
-    state_of,
+    settled,
 )
+from compose._core._state import State, method_state, state_in, state_of
+from compose._forks import Lock
 from compose._types import Texts
 from compose.exceptions import InputError, ParameterError
 from compose.text._interface import Batches
@@ -27,6 +29,8 @@ from compose.vectors._interface import Tokens
 
 if TYPE_CHECKING:
     from compose.composers import Composer
+
+_adding = Lock()
 
 
 class NoKnownWordError(InputError):
@@ -93,14 +97,6 @@ def solve(method: Composer, passes: list[Pass], summaries: Iterable[Summary]) ->
             step.solve(summary.total)
 
 
-def finish(composer: Composer, method: Composer, summary: Summary) -> None:
-    """Give a composer its fit, with what any method learns of the texts."""
-    method.n_texts_ = composer.n_texts_ = summary.n_texts
-    composer.__dict__ = vars(composer) | {FIT: method}
-    if summary.example is not None:
-        State(composer).width(Words(method.vectors_, summary.example))
-
-
 def corpus_of(method: Composer, batches: Batches) -> Corpus:
     """Return texts as a method splits them."""
     return Corpus(batches, method._split, method.vectors_, method.n_jobs, method.verbose)
@@ -109,62 +105,90 @@ def corpus_of(method: Composer, batches: Batches) -> Corpus:
 @contextmanager
 def fitting(
     composer: Composer, texts: Texts, y: Any, replay: bool
-) -> Iterator[tuple[Composer, Corpus]]:
-    """Yield a fitted copy and its corpus. The copy replaces the composer if the block succeeds."""
-    batches, own = Batches(texts), composer._compose_class
-    with (
-        replaced_by(composer, configured(composer)) as twin,
-        corpus_of(method_of(twin), batches) as corpus,
-    ):
-        corpus.replay = replay or own.learns
-        learn(twin, corpus, y, implicit=True)
-        twin.learn(corpus, y)
-        if method_of(twin)._passes() and not own.composes and "n_texts_" not in vars(twin):
-            raise InputError(f"{type(twin).__name__}.learn must call super().learn(corpus, y).")
-        finish(twin, method_of(twin), summarise(corpus))
-        yield twin, corpus
+) -> Iterator[tuple[State, Corpus]]:
+    """Fit a composer, and yield its state and corpus. If the block fails, it stays as it was."""
+    batches, fit, learns = Batches(texts), new_fit(composer), overrides(composer, "learn")
+    with corpus_of(fit.method, batches) as corpus:
+        corpus.replay = replay or learns
+        passes = [step for step in fit.method._passes() if step.is_implicit or not learns]
+        _make_passes(fit.method, passes, corpus, y)
+        with replacing(composer):
+            if learns:
+                fit = _own_learning(composer, fit, corpus, y)
+            yield _finish(composer, fit, summarise(corpus)), corpus
 
 
-def learn(composer: Composer, texts: Iterable[Words], y: Any, implicit: bool = False) -> None:
-    """Make the passes of a composer's method, over its corpus or over some texts of that."""
-    if not any(step.is_implicit == implicit for step in method_of(composer)._passes()):
+def learn(composer: Composer, texts: Iterable[Words], y: Any) -> None:
+    """Make the method's passes for a subclass's `learn`, over the corpus or some of its texts."""
+    if all(step.is_implicit for step in method_of(composer)._passes()):
         return
-    method = copy_of(state_of(composer).method, **parameters_of(composer))
-    passes = method._passes()
-    if not isinstance(texts, Corpus):
-        with Corpus(enumerate(texts), _as_batch, method.vectors_) as corpus:
-            return learn(composer, corpus, y)
-    texts.y, texts.replay = y, texts.replay or len(passes) > 1
-    solve(method, passes, (summarise(texts, step) for step in passes))
-    set_fit(composer, method)
-
-
-def _as_batch(numbered: tuple[int, Words]) -> Tokens:
-    return replace(numbered[1]._batch, start=numbered[0])
+    method = state_of(composer).method
+    # The subclass may have chosen a parameter from the texts.
+    method = copy_of(method, **{name: getattr(composer, name) for name in parameters_of(method)})
+    with ExitStack() as stack:
+        if not isinstance(texts, Corpus):
+            texts = stack.enter_context(Corpus(enumerate(texts), _as_batch, method.vectors_))
+        _make_passes(method, method._passes(), texts, y)
+    set_fit(composer, replace(vars(composer)[FIT], method=method))
 
 
 def partial_fit(composer: Composer, texts: Texts) -> None:
     """Add texts to those that a composer has learnt from."""
-    batches, twin = Batches(texts), copy_of(composer)
-    check_per_call(twin)
-    if FIT not in vars(twin):
-        twin = configured(twin)
-    elif changed := changed_since_fit(twin):
+    batches, fit = Batches(texts), _resumed(composer) or new_fit(composer)
+    passes = fit.method._passes()
+    if refusal := "".join(step.refusal for step in passes):
+        raise ParameterError(refusal)
+    with corpus_of(fit.method, batches) as corpus:
+        part = summarise(corpus, *passes)
+    with _adding.held():  # Another thread may have added a part meanwhile.
+        if (latest := _resumed(composer)) and not changed_since(latest.parameters, fit.parameters):
+            fit = latest
+        total, n_texts = fit.method._total, vars(fit.method).get("n_texts_", 0)
+        fit_from(composer, fit, [Summary(total, n_texts, has_words=total is not None) + part])
+
+
+def fit_from(composer: Composer, fit: Fit, summaries: Sequence[Summary]) -> None:
+    """Fit from a summary for each of a method's passes, or from one count if it makes none."""
+    solve(fit.method, fit.method._passes(), summaries)
+    with replacing(composer):
+        _finish(composer, fit, summaries[0])
+
+
+def _make_passes(method: Composer, passes: list[Pass], corpus: Corpus, y: Any) -> None:
+    corpus.y, corpus.replay = y, corpus.replay or len(passes) > 1
+    solve(method, passes, (summarise(corpus, step) for step in passes))
+
+
+def _own_learning(composer: Composer, fit: Fit, corpus: Corpus, y: Any) -> Fit:
+    """Call a subclass's `learn`, and return the fit as that leaves it."""
+    set_fit(composer, fit)
+    composer.learn(corpus, y)
+    method = copy_of(method_of(composer), **learnt(vars(composer)))
+    if method._passes() and not overrides(composer, "compose") and "n_texts_" not in vars(method):
+        raise InputError(f"{type(composer).__name__}.learn must call super().learn(corpus, y).")
+    return replace(fit, method=method)
+
+
+def _resumed(composer: Composer) -> Fit | None:
+    """Return a copy of a composer's fit, if it has one, to add to."""
+    if (fit := (attributes := settled(composer)).get(FIT)) is None:
+        return None
+    method = method_state(attributes).method
+    if changed := changed_since(attributes, fit.parameters):
         raise ParameterError(
             f"{changed[0]} has changed since the earlier parts were fitted. Set it back, "
             "or start again with fit or with a clone."
         )
-    method = State(twin).method
-    passes = method._passes()
-    if refusal := "".join(step.refusal for step in passes):
-        raise ParameterError(refusal)
-    earlier = Summary(method._total, vars(method).get("n_texts_", 0), method._total is not None)
-    with replaced_by(composer, twin), corpus_of(method, batches) as corpus:
-        fit_from(twin, method, [earlier + summarise(corpus, *passes)])
+    return Fit(copy_of(method), fit.parameters, fit.own_width)
 
 
-def fit_from(composer: Composer, method: Composer, summaries: Sequence[Summary]) -> None:
-    """Fit from a summary for each of a method's passes, or from one count if it makes none."""
-    solve(method, method._passes(), summaries)
-    set_fit(composer, method)
-    finish(composer, method, summaries[0])
+def _finish(composer: Composer, fit: Fit, summary: Summary) -> State:
+    fit.method.n_texts_ = summary.n_texts
+    state = state_in(composer, set_fit(composer, fit))
+    if summary.example is not None:
+        state.width(Words(state.table, summary.example))
+    return state
+
+
+def _as_batch(numbered: tuple[int, Words]) -> Tokens:
+    return replace(numbered[1]._batch, start=numbered[0])

@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from compose._core._corpus import Corpus, Words, first_filled, progress
 from compose._core._empty_texts import EmptyTexts
+from compose._core._fit import FIT
 from compose._core._output import Output, first_not_finite
 from compose._core._shortcut import Shortcut
-from compose._core._state import State
+from compose._core._state import State, method_state, state_of
 from compose._threads import Threads
 from compose._types import Floats, Texts
 from compose.exceptions import InputError
 from compose.text._interface import Batch, Batches
 from compose.vectors._interface import Tokens, normalise
+
+if TYPE_CHECKING:
+    from compose.composers import Composer
 
 
 def encode(
@@ -64,10 +69,15 @@ def unit_vectors(state: State, arguments: dict[str, str | Texts]) -> list[Floats
     return matrices
 
 
-def compose_one(state: State, words: Words) -> Floats:
+def compose_one(composer: "Composer", words: Words) -> Floats:
     """Return the method's own vector for one text, for a subclass that builds on it."""
-    out = np.empty((1, state.method._width), np.float32)
-    state.method._pool(words._batch, out)
+    # A fit's worker threads come here too, and must see that fit.
+    attributes = composer.__dict__
+    state = method_state(attributes) if FIT in attributes else state_of(composer)
+    tokens, out = words._batch, np.empty((1, state.method._width), np.float32)
+    if words._table is not state.table and words._table.fingerprint != state.table.fingerprint:
+        tokens = state.method._split(Batch(0, [words.tokens], all_strings=False))
+    state.method._pool(tokens, out)
     return np.asarray(out[0])
 
 
@@ -95,7 +105,7 @@ def _fill(
         state.pool(tokens, rows)
         if (bad := first_not_finite(rows)) >= 0:
             raise InputError(
-                f"{type(state.composer).__name__} gave NaN or a number too large for float32 for "
+                f"{state.name} gave NaN or a number too large for float32 for "
                 f"the text at position {batch.start + bad}."
             )
         if method.normalize:

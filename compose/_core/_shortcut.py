@@ -20,7 +20,7 @@ class Shortcut:
     def __init__(self, state: State) -> None:
         self._workspace = workspace = state.splitter.workspace()
         self._steps: list[Callable[[], None]] = []
-        if isinstance(weighting := state.weighting, RowWeights):
+        if isinstance(weighting := state.weighting(), RowWeights):
             out, weights = np.empty((1, state.table.dim), np.float32), None
             words = workspace.ids, workspace.offsets
             if weighting.weights is not None:

@@ -137,7 +137,9 @@ def evaluate(
             shared |= options | {"fit_on": fit_on or "task", "record": record}
             with _one_message():
                 results = evaluation.evaluate(composers, chosen, **shared)
-        elif options or any([method_names, tasks, pairs, labels, treebank, settings, record]):
+        elif options or any(
+            [method_names, tasks, pairs, labels, treebank, settings, record, encoding]
+        ):
             raise ParameterError(
                 "--rerun takes the methods, tasks and settings from its record. Beside it, only "
                 "--vectors, --data and --fit-on say where things have moved to."
@@ -183,7 +185,7 @@ def _one_message() -> Iterator[None]:
 
 
 def _composers(names: str, vectors: str | None, settings: list[str]) -> dict[str, Composer]:
-    from compose._core import configured
+    from compose._core import new_fit
 
     params: dict[str, dict[str, Any]] = {name.strip().lower(): {} for name in names.split(",")}
     known = {name: inspect.signature(find(name)).parameters for name in params}
@@ -199,7 +201,7 @@ def _composers(names: str, vectors: str | None, settings: list[str]) -> dict[str
             params[name][key] = value
     composers = {name: make(name, vectors, **{"n_jobs": -1} | params[name]) for name in params}
     for composer in composers.values():
-        configured(composer)  # A wrong value is the user's mistake, not a failed task.
+        new_fit(composer)  # A wrong value is the user's mistake, not a failed task.
     return {type(composer).__name__: composer for composer in composers.values()}
 
 

@@ -69,7 +69,7 @@ Encoding = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="Such as cp1251. By default, UTF-8, UTF-16, UTF-32 or Windows-1252 is recognised.",
+        help="That of the texts, such as cp1251. By default, Unicode or else Windows-1252.",
     ),
 ]
 

@@ -28,7 +28,8 @@ def _is_read(out: Path, source: str | Path) -> bool:
     if source == STANDARD_INPUT:
         return os.path.samestat(os.fstat(sys.stdin.fileno()), out.stat())
     path, _ = split_member(as_path("A file", source))
-    if path.resolve().is_relative_to(out.resolve()):  # A run's record need not exist yet.
+    # A run's record need not exist yet. A word such as "corpus" is a file only if it does.
+    if (isinstance(source, Path) or path.exists()) and path.resolve().is_relative_to(out.resolve()):
         return True
     return out.exists() and any(file.exists() and file.samefile(out) for file in _files(path))
 

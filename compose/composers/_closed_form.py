@@ -5,7 +5,7 @@ from typing import Any, Self, cast
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
-from compose._core import RowWeights, Words, compose_one, partial_fit, state_of
+from compose._core import RowWeights, Words, compose_one, overrides, partial_fit
 from compose._types import Floats, Texts
 from compose.composers._composer import Composer
 from compose.vectors._interface import Tokens
@@ -19,9 +19,9 @@ class ClosedForm(Composer):
 
     def compose(self, words: Words) -> ArrayLike:
         """Compose one text, for a subclass that builds on the result. See `Composer.compose`."""
-        return compose_one(state_of(self), words)
+        return compose_one(self, words)
 
-    @available_if(lambda self: not self._compose_class.learns)  # type: ignore[untyped-decorator]
+    @available_if(lambda self: not overrides(self, "learn"))  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Texts, y: Any = None) -> Self:
         """Learn from more texts. Any division into parts gives what one `fit` would.
 

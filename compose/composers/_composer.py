@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import field
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -90,17 +90,8 @@ class Composer(Estimator, ABC):
     verbose: bool = False
 
     if TYPE_CHECKING:
-        _compose_class: ClassVar[_core.ComposerClass]
         vectors_: WordVectors = field(init=False)
         _splitter: Splitter = field(init=False)
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        ours: Any = next(base for base in cls.__mro__ if base.__module__.startswith("compose."))
-        method = _Plain if ours is Composer else ours
-        composes, learns = cls.compose is not method.compose, cls.learn is not Composer.learn
-        splits = method._split is not Composer._split
-        cls._compose_class = _core.ComposerClass(method, composes, learns, splits)
 
     @abstractmethod
     def compose(self, words: Words) -> ArrayLike:
@@ -178,8 +169,8 @@ class Composer(Estimator, ABC):
         -------
         ndarray of shape (n_texts, width), float32
         """
-        with _core.fitting(self, X, y, replay=True) as (fitted, corpus):
-            return _core.encode_corpus(_core.State(fitted), corpus)
+        with _core.fitting(self, X, y, replay=True) as (state, corpus):
+            return _core.encode_corpus(state, corpus)
 
     def encode(self, texts: str | Texts, *, out: Floats | None = None) -> Floats:
         """Return the vector of one text, or of each of several, always as a NumPy array.
@@ -326,10 +317,11 @@ class Composer(Estimator, ABC):
         return _core.to_pickle(self, super().__getstate__())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(_core.from_pickle(self, state))
+        super().__setstate__(state)
+        _core.settled(self)  # This translates an old pickle.
 
     def __sklearn_is_fitted__(self) -> bool:
-        return _core.FIT in vars(self)
+        return _core.FIT in _core.settled(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -337,7 +329,7 @@ class Composer(Estimator, ABC):
         return tags
 
     # The hooks of the library's own methods, which docs/contributing.md explains. They are called
-    # on the fit, and so never on an instance of a user's class.
+    # on the fit's method, and so never on an instance of a user's class.
 
     def _configure(self) -> int | None:
         """Check the parameters, derive what needs no corpus, and return the width if known."""
@@ -368,16 +360,15 @@ class Composer(Estimator, ABC):
         return self._configure()
 
 
-class _Plain(Composer):
-    """The method of a class that is built on none, and has only the default hooks."""
-
-    def compose(self, words: Words) -> ArrayLike:
-        raise NotImplementedError
-
-
 def _on_one_state(transform: Any) -> Any:
     """Let `set_output`, which wraps `transform`, name the columns from the fit that gave them."""
-    return wraps(transform)(lambda self, X: transform(state_of(self).composer, X))
+
+    @wraps(transform)
+    def wrapped(self: Composer, X: Texts) -> Any:
+        with _core.pinned(self):
+            return transform(self, X)
+
+    return wrapped
 
 
 Composer.transform = _on_one_state(Composer.transform)  # type: ignore[method-assign]

@@ -15,10 +15,8 @@ from compose._core import (
     Pass,
     Words,
     compose_one,
-    copy_of,
     each_text,
-    replaced_by,
-    state_of,
+    replacing,
 )
 from compose._types import Floats, Texts
 from compose.composers._composer import Composer
@@ -72,14 +70,14 @@ class ParagraphVectors(Composer):
 
     def compose(self, words: Words) -> ArrayLike:
         """Infer one text's vector. See `Composer.compose`."""
-        return compose_one(state_of(self), words)
+        return compose_one(self, words)
 
     def fit_transform(self, X: Texts, y: Any = None) -> Floats:
         """Learn from texts and return their vectors. See `Composer.fit_transform`."""
         # Which words count is known only after the fit, so the texts are split twice.
         texts = list(X) if isinstance(X, Iterator) else X
-        with replaced_by(self, copy_of(self)) as twin:
-            return twin.fit(texts, y).encode(texts)
+        with replacing(self):
+            return self.fit(texts, y).encode(texts)
 
     def _configure(self) -> int:
         check_choice("variant", self.variant, _MODELS)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from compose._checks import refuse
+from compose._core import Exported
 from compose._jit import kernel, routine
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
@@ -55,6 +56,13 @@ class PowerMean(ClosedForm):
             refuse("powers", self.powers, allowed)
         self._powers = np.array(powers, np.float64)
         return len(self._powers) * self.vectors_.dim
+
+    def _export(self) -> dict[str, Any]:
+        return {"powers": self._powers.tolist()}  # The user's list may have changed since.
+
+    def _import(self, state: Exported) -> int:
+        self.powers = state.values.get("powers", self.powers)
+        return self._configure()
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         room = np.empty((4, self.vectors_.dim))

@@ -181,7 +181,7 @@ DATA_SETS = [
         9701,
         "http://www.cs.ox.ac.uk/activities/compdistmeaning/GS2012data.txt",
     ),
-    _phrases("KS2013", "emnlp2013_ml.txt", 1945, f"{_QMUL}/KS2013-EMNLP.txt"),
+    _phrases("ML2010-SVO", "emnlp2013_ml.txt", 1945, f"{_QMUL}/KS2013-EMNLP.txt"),
     _phrases("KS2014", "KS2014_ratings.txt", 2603, f"{_QMUL}/KS2014.txt"),
     *map(_probing, PROBES),
 ]

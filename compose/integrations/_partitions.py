@@ -7,7 +7,7 @@ from typing import Any
 
 from compose import _core
 from compose._checks import brief, import_extra
-from compose._core import EmptyTexts, State, Summary
+from compose._core import EmptyTexts, Summary
 from compose._types import Floats, Texts
 from compose.composers import Composer
 from compose.exceptions import ComposeWarning, EmptyTextError, InputError
@@ -23,7 +23,7 @@ def summarise(composer: Composer, texts: Texts, number: int, *earlier: Summary) 
     """Make the next pass over a partition, given what the earlier ones found in all of them."""
     if not all(summary.has_words for summary in earlier):  # The client refuses this corpus.
         return Summary()
-    method = State(composer).method
+    method = _core.copy_of(_core.state_of(composer).method)
     passes = method._passes()
     _core.solve(method, passes, earlier)
     with _naming(number), _core.corpus_of(method, Batches(texts)) as corpus:

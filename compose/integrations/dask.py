@@ -49,12 +49,13 @@ def fit(composer: _C, texts: Bag | Series | DataFrame) -> _C:
     partitions = _partitions_of(texts)
     _check_composer(composer, "fit")
     _check_adds_up(composer)
-    with _core.replaced_by(composer, _core.configured(composer)) as twin:
-        # The passes make one graph, so that the table is sent once.
-        method, shared, passes = _core.State(twin).method, _share(twin), list["Delayed"]()
-        for _ in range(len(method._passes()) or 1):
-            passes.append(_merged(_each(_partitions.summarise, shared, partitions, *passes)))
-        _core.fit_from(twin, method, import_extra("dask", "dask").compute(*passes))
+    prepared, twin = _core.new_fit(composer), _core.copy_of(composer)
+    _core.set_fit(twin, prepared)
+    # The passes make one graph, so that the table is sent once.
+    shared, passes = _share(twin), list["Delayed"]()
+    for _ in range(len(prepared.method._passes()) or 1):
+        passes.append(_merged(_each(_partitions.summarise, shared, partitions, *passes)))
+    _core.fit_from(composer, prepared, import_extra("dask", "dask").compute(*passes))
     return composer
 
 
@@ -80,10 +81,11 @@ def transform(composer: Composer, texts: Bag | Series | DataFrame) -> Array:
     """
     partitions, array = _partitions_of(texts), import_extra("dask.array", "dask")
     _check_composer(composer, "transform")
-    state = _core.state_of(composer)
-    width = state.width()
-    fit = _core.copy_of(state.method, _n_features_out=width)  # Every partition must agree on it.
-    blocks = _each(_partitions.encode, _share(state.composer, **{_core.FIT: fit}), partitions)
+    ready = _core.frozen(composer)
+    width, blocks = (
+        _core.state_of(ready).width(),
+        _each(_partitions.encode, _share(ready), partitions),
+    )
     meta = np.empty((0, 0), np.float32)
     chunks = [array.from_delayed(block, (np.nan, width), meta=meta) for block in blocks]
     vectors: Array = array.concatenate(chunks)
@@ -102,7 +104,7 @@ def _check_composer(composer: object, call: str) -> None:
 
 def _check_adds_up(composer: Composer) -> None:
     passes = _core.method_of(composer)._passes()
-    if composer._compose_class.learns or not all(step.solve for step in passes):
+    if _core.overrides(composer, "learn") or not all(step.solve for step in passes):
         raise ParameterError(
             f"What {type(composer).__name__} learns is not a sum over texts, so it cannot be "
             "fitted in parts. Call its own fit on one machine, with a sample if the texts are too "
@@ -127,10 +129,10 @@ def _partitions_of(texts: Any) -> list[Delayed]:
     return [_delayed(_partitions.watch_for_lists)(part) for part in texts.to_delayed()]
 
 
-def _share(composer: Composer, **changes: object) -> Delayed:
+def _share(composer: Composer) -> Delayed:
     """Put a copy in the graph, once. Unlike scattered data, it outlives the workers holding it."""
     # With a name and no traversal, Dask neither hashes the table nor takes the dataclass apart.
-    twin = _core.copy_of(composer, verbose=False, **changes)
+    twin = _core.copy_of(composer, verbose=False)
     return _delayed(twin, name=f"composer-{uuid4().hex}", traverse=False)
 
 

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from compose import __version__
 from compose._checks import import_extra, refuse
-from compose._core import UnstorableError, export_fit, fitted_with, state_of, to_json
+from compose._core import FIT, UnstorableError, export_fit, frozen, state_of, to_json
 from compose._store import Arrays
 from compose._types import Floats
 from compose.composers import Composer
@@ -39,7 +39,7 @@ class Encoder:
     def __init__(self, composer: Composer) -> None:
         if not isinstance(composer, Composer):
             refuse("composer", composer, "a Composer, such as Additive()")
-        self._composer = state_of(composer).composer
+        self._composer = frozen(composer)
         self.mteb_model_meta = _describe(self._composer)
 
     def encode(self, inputs: Iterable[Mapping[str, Any]], **context: Any) -> Floats:
@@ -119,7 +119,7 @@ def _digest(composer: Composer) -> str | None:
     """Digest all that the vectors depend on, unless some of it is the user's code."""
     if not type(composer).__module__.startswith("compose."):
         return None
-    settings = fitted_with(composer) | {"normalize": composer.normalize}
+    settings = vars(composer)[FIT].parameters | {"normalize": composer.normalize}
     fit = export_fit(state_of(composer).method)
     content = {
         "version": __version__,

@@ -22,7 +22,10 @@ from compose._core import (
     compose_one,
     each_text,
     encode,
+    library_class,
     method_of,
+    overrides,
+    pinned,
     state_of,
 )
 from compose._types import Floats, Texts
@@ -51,7 +54,7 @@ class _WithValidation(NamedTuple):
 def _classifies(composer: "Learned") -> bool:
     method: Any = method_of(composer)
     has_labels = isinstance(method.objective or method._default_objective, Labels)
-    return has_labels and not composer._compose_class.composes
+    return has_labels and not overrides(composer, "compose")
 
 
 def _part(composer: "Learned", name: str) -> Any:
@@ -59,7 +62,7 @@ def _part(composer: "Learned", name: str) -> Any:
     given = getattr(composer, name)
     if not isinstance(given, Encoder if name == "encoder" else Objective) and given is not None:
         refuse(name, given, f"one of compose.learned's {name}s, or None")
-    return given or getattr(composer._compose_class.method, f"_default_{name}")
+    return given or getattr(library_class(composer), f"_default_{name}")
 
 
 class Learned(Composer):
@@ -185,8 +188,8 @@ class Learned(Composer):
         -------
         ndarray of shape (n_texts,)
         """
-        fitted = state_of(self).composer
-        return np.asarray(fitted.classes_[fitted.predict_proba(X).argmax(axis=1)])
+        with pinned(self) as state:
+            return np.asarray(state.method.classes_[self.predict_proba(X).argmax(axis=1)])
 
     @available_if(_classifies)  # type: ignore[untyped-decorator]
     def score(self, X: Texts, y: Any) -> float:
@@ -246,7 +249,7 @@ class Learned(Composer):
 
     def compose(self, words: Words) -> ArrayLike:
         """Compose one text, for a subclass that builds on the result. See `Composer.compose`."""
-        return compose_one(state_of(self), words)
+        return compose_one(self, words)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -25,6 +25,10 @@ def restore(
     if not (np.diff(rows, prepend=-1, append=len(table)) > 0).all():
         raise ValueError("rows must be rows of the table, in order")
     model = Model(encoder, objective, table, rows, state.words("symbols"), n_classes)
+    if not state.checks_arrays:  # So a pickle opens without PyTorch.
+        own = (name for name in state.values if name.startswith("weights."))
+        model.weights = {name.removeprefix("weights."): state.values[name] for name in own}
+        return model
     for name, tensor in model.outline().state_dict().items():
         model.weights[name] = state.array(f"weights.{name}", np.float32, *tensor.shape)
     return model

@@ -1,7 +1,6 @@
 """The one training loop."""
 
 import math
-import threading
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from compose._forks import Lock
 from compose._types import Floats
 from compose.exceptions import DivergenceError
 from compose.learned._model import Model
@@ -21,7 +21,7 @@ _LONGEST_GRADIENT = 5.0
 # A loss this many times the lowest so far, or 1 if that is more, has diverged.
 _DIVERGED = 1000
 # PyTorch has one generator for the whole process.
-_seeded = threading.Lock()
+_seeded = Lock()
 
 
 class Settings(NamedTuple):
@@ -42,7 +42,11 @@ def train(
     """Set the model's weights to the best epoch's. Return each epoch's loss and held-out score."""
     device, rng = settings.device, np.random.default_rng(seed)
     others = [] if device.type == "cpu" else [device]
-    with _seeded, torch.random.fork_rng(others, device_type=device.type), torch.enable_grad():
+    with (
+        _seeded.held(),
+        torch.random.fork_rng(others, device_type=device.type),
+        torch.enable_grad(),
+    ):
         torch.default_generator.manual_seed(seed)
         if others:
             state = torch.Generator(device).manual_seed(seed).get_state()

@@ -88,7 +88,7 @@ class Structured(Composer):
         -------
         ndarray of shape (width,)
         """
-        return compose_one(state_of(self), words).astype(np.float64)
+        return compose_one(self, words).astype(np.float64)
 
     def fallbacks(self, texts: str | Texts) -> Fallbacks:
         """Count the texts that lie outside the grammar, or have a word that was not learnt.

@@ -112,6 +112,11 @@ def test_the_input_is_known_under_another_name(run, monkeypatch):
         assert "overwrite the input" in run("embed", "-", "-o", "link.csv", *TABLE)[2]
 
 
+def test_a_setting_is_not_taken_for_the_output(run):
+    options = "--set", "frequencies=corpus", "-o", "corpus", "--format", "csv"
+    assert run("embed", "texts.txt", *options, *TABLE)[0] == 0
+
+
 def test_no_other_input_is_overwritten(run, table):
     table.save("tab")
     Path("f.csv").write_text("w1,3\n")

@@ -115,7 +115,7 @@ def test_a_subclass_can_use_any_private_name(composer, texts):
     method, expected = type(composer), clone(composer).fit(texts)
     taken = {*dir(method), *vars(method_of(expected)), "_ready", "_fill", "_encode", "_summands"}
     ours = {name for name in taken - set(dir(Estimator)) if re.fullmatch("_[a-z][a-z_]*", name)}
-    helpers = dict.fromkeys(ours - {"_compose_class"}, "the user's own")
+    helpers = dict.fromkeys(ours, "the user's own")
     own = type("Own", (method,), helpers)(**composer.get_params(deep=False))
     vars(own).update(helpers)
     assert {"_width", "_pool", "_split", "_total"} <= helpers.keys()

@@ -314,7 +314,7 @@ def test_a_pickle_holds_the_exported_state_and_no_private_name(table, texts, mon
     sif = SIF(table).fit(texts)
     stored = pickle.dumps(sif)
     assert b"word_weights" in stored
-    assert not re.search(rb"compose._core|Moment|Splitter|_total", stored)
+    assert not re.search(rb"Moment|Splitter|_total", stored)
     with monkeypatch.context() as patch:
         patch.setattr(_pickling, "STORE", STORE._replace(version=98))
         stored = pickle.dumps(sif)

@@ -1,9 +1,9 @@
 import copy
 import gc
-import threading
+import pickle
 import weakref
-from dataclasses import dataclass
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,6 +13,7 @@ from sklearn.base import clone
 import compose
 from compose import SIF, Additive, Composer, WordVectors, _registry
 from compose.exceptions import InputError, ParameterError
+from tests.stored.own import Locked
 
 TABLE = WordVectors(["Hot", "tea"], [[3, 0], [1, 2]])
 
@@ -195,41 +196,85 @@ def test_what_a_user_sets_after_the_fit_takes_effect(table, texts):
     assert scaled.set_params(factor=3).encode("tea").tolist() == [3, 6]
 
 
-def test_a_cached_property_is_made_once_for_each_fit():
-    made = []
+def test_a_subclass_runs_on_the_users_own_object():
+    class Bound(Composer):
+        def __post_init__(self):
+            self.n_calls, self._centre, self._step = 0, 0, cache(self._centred)
 
-    class Cached(Composer):
-        @cached_property
-        def _peak(self):
-            made.append(self.vectors_.matrix.max())
-            return made[-1]
+        def _centred(self, word):
+            return self.vectors_[word] - self._centre
+
+        def learn(self, corpus, y):
+            self._centre = self.vectors_.matrix.mean(axis=0)
 
         def compose(self, words):
-            return words.vectors[0] / self._peak
+            self.n_calls += 1
+            return self._step(words.tokens[0])
 
-    cached = Cached(TABLE).fit(["tea"])
-    cached.set_params(vectors=WordVectors(["tea"], [[1, 4]])).fit(["tea"])
-    assert [cached.encode("tea").tolist() for _ in range(9)] == [[0.25, 1]] * 9
-    assert cached.transform(["tea"] * 9).tolist() == [[0.25, 1]] * 9
-    assert made == [3, 4]
+    bound = Bound(TABLE)
+    assert bound.fit_transform(["tea"]).tolist() == bound.transform(["tea"]).tolist() == [[-1, 1]]
+    before = bound.n_calls
+    assert bound.encode("hot").tolist() == [1, -1]
+    assert bound.n_calls == before + 1
 
 
-def test_a_subclass_can_be_a_dataclass_and_edit_its_pickle():
-    @dataclass(kw_only=True)
-    class Locked(Scaled):
-        def __post_init__(self):
-            self._lock = threading.Lock()
+def test_a_refit_in_the_middle_of_a_batch_does_not_reach_it(table, texts):
+    class Refitted(SIF):
+        def compose(self, words):
+            if tables:
+                with ThreadPoolExecutor(1) as pool:
+                    pool.submit(self.set_params(vectors=tables.pop()).fit, texts).result()
+            return super().compose(words)
 
-        def __getstate__(self):
-            return {**super().__getstate__(), "_lock": None}
+    tables = []
+    refitted = Refitted(table).fit(texts)
+    tables.append(WordVectors(table.words[:50], table.matrix[:50, :20]))
+    assert_array_equal(refitted.transform(texts), SIF(table).fit_transform(texts))
+    assert refitted.encode("w1").shape == (20,)
 
-    for locked in (Locked(TABLE, factor=2), Locked(TABLE, factor=2).fit(["tea"])):
-        assert copy.deepcopy(locked).encode("tea").tolist() == [2, 4]
+
+def test_an_override_can_come_after_the_class_is_made(monkeypatch):
+    class Late(Additive):  # as cloudpickle makes it
+        pass
+
+    late = Late(TABLE).fit([])
+    assert late.encode("tea").tolist() == [1, 2]
+    monkeypatch.setattr(Late, "compose", lambda self, words: words.vectors[0] * self.n_texts_)
+    monkeypatch.setattr(Late, "learn", lambda self, corpus, y: setattr(self, "y_", y))
+    assert late.encode("tea").tolist() == [0, 0]
+    assert late.fit(["tea", "tea"], 7).y_ == 7
+    assert late.encode("tea").tolist() == [2, 4]
+
+
+def test_an_annotated_private_name_is_the_users(table, texts):
+    class Annotated(SIF):
+        _weights: float = 0.5
+        _pool: str = "max"
+
+    assert_array_equal(Annotated(table).fit_transform(texts), SIF(table).fit_transform(texts))
+
+
+def test_a_subclass_can_pickle_its_own_dictionary(table, texts):
+    locked = Locked(table).fit(texts)
+    for twin in (copy.deepcopy(locked), pickle.loads(pickle.dumps(locked))):
+        assert_allclose(twin.partial_fit(texts).encode(texts), locked.encode(texts), atol=1e-6)
+
+
+def test_parts_and_settings_that_come_during_a_partial_fit_are_kept(table, texts):
+    def first_part():
+        yield from texts[:60]
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(sif.set_params(normalize=True).partial_fit, texts[60:]).result()
+
+    sif = SIF(table)
+    assert sif.partial_fit(first_part()).n_texts_ == len(texts)
+    assert_allclose(sif.encode(texts), SIF(table, normalize=True).fit_transform(texts), atol=1e-6)
 
 
 def test_a_composer_that_is_dropped_frees_its_table():
     table = WordVectors(["tea"], [[1, 4]])
-    composers, reference = [Scaled(table), Additive(table).fit([])], weakref.ref(table)
+    composers, reference = [Scaled(table), Scaled(table).fit([])], weakref.ref(table)
+    composers[1].owner = composers
     assert all(each.encode("tea").any() and each.transform(["tea"]).any() for each in composers)
     del composers, table
     gc.collect()

@@ -244,3 +244,9 @@ dan.fit(["a", "b"], [0, 1])
 """
     error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert 'pip install ".[learned]"' in error.splitlines()[-1]
+
+
+def test_a_pickle_opens_without_pytorch(table, texts):
+    composer = small("dan", table).fit(texts, np.arange(len(texts)) % 2)
+    script = "import pickle, sys; pickle.load(sys.stdin.buffer); sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], input=pickle.dumps(composer), check=True)

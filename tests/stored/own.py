@@ -1,5 +1,7 @@
 """Users' own methods. The kept pickles name these classes, so they keep their names and place."""
 
+import threading
+
 import numpy as np
 
 from compose import GEM, SIF, Composer
@@ -41,6 +43,19 @@ class InsteadOfGEM(GEM):
 
     def compose(self, words):
         return words.vectors[0] / self.longest_
+
+
+class Locked(SIF):
+    """Leaves a lock out of its pickle in the usual way, which bypasses the library's own."""
+
+    def __post_init__(self):
+        self._lock = threading.Lock()
+
+    def __getstate__(self):
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state):
+        vars(self).update(state, _lock=threading.Lock())
 
 
 class Halved(FullAdditive):

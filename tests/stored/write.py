@@ -111,6 +111,12 @@ def make_objects(table):
     by_path = WordVectors.load(HERE / "table-1" / "floats", pickle_by="path")
     by_path._origin = by_path._origin._replace(source="table-1/floats")  # so that it can move
     steps = compose.ComponentRemoval(), compose.Whitening(3)
+
+    def edited():
+        composer = compose.PowerMean(table, powers=[1, "max"]).fit([])
+        composer.powers.append(3)
+        return composer
+
     return {
         "by-path": lambda: GEM(by_path, n_components=3, n_removed=1).fit(corpus),
         "built-in": lambda: Additive(average=False).fit([]),
@@ -126,6 +132,8 @@ def make_objects(table):
         "coverage": lambda: mean.coverage(TEXTS),
         "own": lambda: own.Private(table, scale=2.0).fit(corpus),
         "own-sif": lambda: own.WithLength(table).fit(corpus),
+        "own-state": lambda: own.Locked(table, stop_words=["of"]).fit(corpus),
+        "edited": edited,
         "own-gem": lambda: own.InsteadOfGEM(table).fit(corpus),
         "own-grammar": lambda: own.Halved(table).fit(trees),
         "own-learned": lambda: own.Doubled(table).fit(corpus, np.arange(60) % 2),

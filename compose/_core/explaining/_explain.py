@@ -70,7 +70,7 @@ def explain(
     readings = [_Reading(state, text) for text in texts]
     # Each text is measured against the other, or against itself.
     units = [_unit(vector) for vector in vectors]
-    if (weighting := state.weighting) is not None:
+    if (weighting := state.weighting()) is not None:
         summands = [weighting(Words(state.table, reading.tokens)) for reading in readings]
         sides = list(_taken_apart(readings, summands, units))
     else:

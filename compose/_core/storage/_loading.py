@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from compose._checks import as_path, check_exists
-from compose._core._estimator import parameters_of
-from compose._core._state import FIT, check_per_call, learnt, set_fit
+from compose._core._fit import FIT, check_per_call, learnt, set_fit
 from compose._core.storage import _saved_table, _saved_tokenizer
-from compose._core.storage._fit import STORE, import_fit
+from compose._core.storage._exporting import STORE, import_checked
 from compose._core.storage._saving import OUTPUT_CONFIG
 from compose._core.storage._values import from_json
 from compose._registry import find, methods
@@ -113,10 +112,10 @@ def _restore(
 ) -> None:
     check_per_call(composer)
     reserved = {*composer.get_params(deep=False), "vectors_", FIT}
-    if (fit := settings["fit"]) is not None:
-        fit = fit | {"state": _decode_each(fit["state"], arrays)}
-        set_fit(composer, method := import_fit(composer, parameters_of(composer), table, fit))
-        reserved |= learnt(method).keys()
+    if (exported := settings["fit"]) is not None:
+        exported = exported | {"state": _decode_each(exported["state"], arrays)}
+        set_fit(composer, fit := import_checked(composer, table, exported))
+        reserved |= learnt(vars(fit.method)).keys()
     attributes = _decode_each(settings["attributes"], arrays)
     if clashes := attributes.keys() & reserved:
         raise ValueError(f"an attribute would replace {min(clashes)}")

@@ -1,6 +1,6 @@
 """Pickles from before a fit was exported, which name modules and private attributes of their day.
 
-They also name the classes of the objects that `_state` reads, which so keep their names and place.
+They also name the classes of the objects that are read here, which so keep their names and place.
 """
 
 from __future__ import annotations
@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from compose._core import _corpus, _coverage, _directions
-from compose._core._state import FIT, PER_CALL
+from compose._core._fit import FIT, PER_CALL
 from compose._core.explaining import _explanation
+from compose._core.storage._pickling import restore_fit
 
 if TYPE_CHECKING:
     from compose.composers import Composer
@@ -24,7 +25,7 @@ sys.modules["compose.composers._explanation"] = _explanation
 
 # Any other private attribute is the user's.
 _PRIVATE = {
-    "Composer": "_fitted_with _known_width _stop_words_used",
+    "Composer": "_fitted_with _known_width _stop_words_used _splitter",
     "ClosedForm": "_total",
     "Additive": "_weights",
     "SIF": "_weights",
@@ -45,27 +46,29 @@ _PRIVATE = {
 }
 
 
-def translate(composer: Composer, old: dict[str, Any]) -> dict[str, Any]:
-    """Return a pickle's attributes in today's form, with any fit in version 1."""
-    if FIT in old or "_stop_words_used" not in old:
-        return old
-    bases = [base.__name__ for base in composer._compose_class.method.__mro__]
-    private = {name for base in bases for name in _PRIVATE.get(base, "").split()}
-    fit = {
-        "version": 1,
-        "parameters": {name: old[name] for name in PER_CALL if name in old} | old["_fitted_with"],
-        "table": old["vectors_"],
+def translate(base: type[Composer], old: dict[str, Any]) -> dict[str, Any]:
+    """Return the attributes of a fitted composer that is built on `base`, in today's form."""
+    bases = [each.__name__ for each in base.__mro__]
+    private = {name for each in bases for name in _PRIVATE.get(each, "").split()}
+    parameters = {name: old[name] for name in PER_CALL if name in old} | old["_fitted_with"]
+    exported = {
         "n_texts": old.get("n_texts_"),
         "width": old["_known_width"],
-        "stop_words": old["_stop_words_used"],
+        # A subclass's own __getstate__ may have kept the splitter itself.
+        "stop_words": old["_splitter"].stop_words
+        if "_splitter" in old
+        else old["_stop_words_used"],
         "state": _state(bases, {name: old[name] for name in private & old.keys()}, old),
     }
+    fit = restore_fit(1, base, parameters, old["vectors_"], exported)
     return {name: old[name] for name in old if name not in private} | {FIT: fit}
 
 
 def _state(bases: list[str], private: dict[str, Any], old: dict[str, Any]) -> dict[str, Any]:
     state = {"word_weights": private.get("_weights")}
-    if "Additive" in bases:
+    if "PowerMean" in bases:
+        state["powers"] = private["_powers"].tolist()
+    elif "Additive" in bases:
         state["text_counts"] = private["_total"]
     elif {"SIF", "USIF", "GEM"} & set(bases):
         public = "components singular_values frequency_source a window n_components n_removed"

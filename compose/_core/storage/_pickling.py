@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from compose._core._estimator import parameters_of
-from compose._core._state import FIT, kept_state, learnt
-from compose._core.storage._fit import STORE, export_fit, import_fit
-from compose._core.storage._old_pickles import translate
+from compose._core._fit import FIT, PER_CALL, UNDER_WAY, Fit, library_class, settled
+from compose._core._state import kept_stand_in
+from compose._core.storage._exported import Exported
+from compose._core.storage._exporting import STORE, export_fit, import_fit
 from compose.exceptions import FormatError
+from compose.vectors import WordVectors
 from compose.vectors._interface import keyed_vectors, resolve
 
 if TYPE_CHECKING:
@@ -16,36 +17,48 @@ if TYPE_CHECKING:
 
 
 def to_pickle(composer: Composer, attributes: dict[str, Any]) -> dict[str, Any]:
-    """Return what to pickle in the place of a composer's attributes."""
-    attributes = dict(attributes)
-    # The table itself replaces a gensim object, whose matrix would be stored twice, and a path
-    # that an unfitted composer has been working from.
-    given = attributes.get("vectors")
-    is_gensim = keyed_vectors(given) is not None
-    if (method := attributes.get(FIT)) is None:
-        if given is not None and (state := kept_state(composer)) is not None:
-            attributes["vectors"] = state.table
-        elif is_gensim:
-            attributes["vectors"] = resolve(given)
-        return attributes
-    then = {name: vars(method)[name] for name in parameters_of(composer) if name in vars(method)}
-    if keyed_vectors(then["vectors"]) is not None:
-        attributes["vectors"] = method.vectors_ if given is then["vectors"] else given
-        then["vectors"] = method.vectors_
-    fit = {"version": STORE.version, "parameters": then, "table": method.vectors_}
-    return attributes | {FIT: fit | export_fit(method)}
+    """Return the attributes to pickle.
+
+    The table itself replaces a gensim object, whose matrix would be stored twice, and a path that
+    an unfitted composer has been working from.
+    """
+    if UNDER_WAY in (attributes := dict(attributes)):
+        attributes = dict(settled(composer))
+        attributes.pop(UNDER_WAY, None)
+    given, fit = attributes.get("vectors"), attributes.get(FIT)
+    if fit is None and given is not None and (twin := kept_stand_in(composer, attributes)):
+        attributes["vectors"] = twin.vectors_
+    elif keyed_vectors(given) is not None and fit is None:
+        attributes["vectors"] = resolve(given)
+    elif keyed_vectors(given) is not None and fit and given is fit.parameters["vectors"]:
+        attributes["vectors"] = fit.method.vectors_
+    return attributes
 
 
-def from_pickle(composer: Composer, attributes: dict[str, Any]) -> dict[str, Any]:
-    """Undo `to_pickle`, of this release or of an earlier one."""
-    attributes = translate(composer, attributes)
-    if (fit := attributes.get(FIT)) is None:
-        return attributes
-    if fit["version"] > STORE.version:
+def reduce_fit(fit: Fit) -> tuple[Any, ...]:
+    """Return how to make a fit again."""
+    method, table = fit.method, fit.method.vectors_
+    parameters = {name: vars(method)[name] for name in PER_CALL if name in vars(method)}
+    parameters |= fit.parameters
+    if keyed_vectors(parameters["vectors"]) is not None:
+        parameters["vectors"] = table
+    exported = export_fit(method, fit.own_width)
+    return restore_fit, (STORE.version, library_class(method), parameters, table, exported)
+
+
+# Pickles name this function, so it keeps its name and its place.
+def restore_fit(
+    version: int,
+    base: type[Composer],
+    parameters: dict[str, Any],
+    table: WordVectors,
+    exported: dict[str, Any],
+) -> Fit:
+    """Undo `reduce_fit`. A pickle can run any code, so checking its arrays would protect nobody."""
+    if version > STORE.version:
         raise FormatError(
-            f"This {type(composer).__name__} was pickled in format version {fit['version']}, but "
-            f"this release reads up to version {STORE.version}. Upgrade compose-vectors."
+            f"This {base.__name__} was pickled in format version {version}, but this release "
+            f"reads up to version {STORE.version}. Upgrade compose-vectors."
         )
-    # A pickle can run any code, so checking its values would protect nobody.
-    method = import_fit(composer, fit["parameters"], fit["table"], fit, checked=False)
-    return learnt(method) | attributes | {FIT: method}
+    state = Exported(exported["state"], is_whole=False, checks_arrays=False)
+    return import_fit(base, parameters, table, exported, state)

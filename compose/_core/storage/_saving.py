@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 import inspect
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from compose._atomic import check_replaceable
 from compose._checks import as_path
-from compose._core._estimator import changed_since, copy_of, parameters_of
-from compose._core._state import (
-    FIT,
-    State,
-    changed_since_fit,
-    check_per_call,
-    is_cached,
-    kept_state,
-    learnt,
-)
+from compose._core._estimator import changed_since, with_attributes
+from compose._core._fit import FIT, check_per_call, learnt, library_class, settled
+from compose._core._state import kept_stand_in, method_state
 from compose._core.storage import _saved_table, _saved_tokenizer
-from compose._core.storage._fit import STORE, export_fit, import_fit
+from compose._core.storage._exporting import STORE, export_fit, import_checked
 from compose._core.storage._values import UnstorableError, to_json
 from compose._registry import name_of
 from compose._store import Arrays
@@ -37,27 +31,31 @@ _STORABLE = "NumPy arrays, numbers, strings, None, and plain lists, tuples, sets
 
 def save(composer: Composer, folder: Path, include_vectors: bool) -> None:
     """Do the work of `Composer.save`."""
-    method = name_of(type(composer))
+    name = name_of(type(composer))
     check_replaceable(folder, STORE.marker)
-    state, composer = kept_state(composer), copy_of(composer)
+    attributes = settled(composer).copy()
+    fit, tokenizer = attributes.get(FIT), composer.tokenizer
+    ready = None if fit else kept_stand_in(composer, attributes)
+    composer = with_attributes(composer, attributes)
     check_per_call(composer)
-    is_fitted, tokenizer = FIT in vars(composer), composer.tokenizer
-    if is_fitted and (changed := changed_since_fit(composer)):
+    if fit and (changed := changed_since(attributes, fit.parameters)):
         raise ParameterError(
             f"{changed[0]} has changed since this {type(composer).__name__} was fitted, so what it "
             "learnt no longer matches its parameters. Set it back, or fit again, before saving."
         )
-    state = State(composer) if is_fitted else state
-    table = resolve(composer.vectors) if state is None else state.table
-    fit = export_fit(state.method) if state and is_fitted else None
-    restored = {FIT, *learnt(_reopened(composer, table, fit))} if fit else set()
+    table = fit.method.vectors_ if fit else ready.vectors_ if ready else resolve(composer.vectors)
     arrays: Arrays = {}
+    exported, restored = None, set[str]()
+    if fit:
+        exported = export_fit(method_state(attributes).method, fit.own_width)
+        restored = _restored(composer, table, exported)
+        exported["state"] = {key: to_json(each, arrays) for key, each in exported["state"].items()}
     settings = {
-        "method": method,
+        "method": name,
         "parameters": _parameters(composer, arrays),
         "tokenizer": _saved_tokenizer.describe(tokenizer) if callable(tokenizer) else None,
         "output": vars(composer).get(OUTPUT_CONFIG, {}).get("transform"),
-        "fit": fit and fit | {"state": {k: to_json(v, arrays) for k, v in fit["state"].items()}},
+        "fit": exported,
         "attributes": _attributes(composer, restored, arrays),
     }
     table_arrays, settings["table"] = _saved_table.describe(table, include_vectors)
@@ -68,7 +66,7 @@ def _parameters(composer: Composer, arrays: Arrays) -> dict[str, Any]:
     """Store all but the table, a callable tokenizer, and a default that is code."""
     stored, parameters = {}, composer.get_params(deep=False)
     declared = inspect.signature(type(composer)).parameters
-    ours = parameters.keys() & composer._compose_class.method.__dataclass_fields__
+    ours = parameters.keys() & library_class(composer).__dataclass_fields__
     # A fit has turned a file into weights. Before that, a loaded composer would need its content.
     if "frequencies" in ours and FIT not in vars(composer) and is_file(parameters["frequencies"]):
         parameters["frequencies"] = read_counts(as_path("frequencies", parameters["frequencies"]))
@@ -92,11 +90,11 @@ def _attributes(composer: Composer, restored: set[str], arrays: Arrays) -> dict[
     method, parameters = type(composer), composer.get_params(deep=False)
     fresh = vars(method(**parameters))
     known = {*parameters, *restored, OUTPUT_CONFIG} | set(fresh) - set(
-        changed_since(composer, fresh)
+        changed_since(vars(composer), fresh)
     )
     stored = {}
     for name, value in vars(composer).items():
-        if name in known or is_cached(composer, name):
+        if name in known or isinstance(getattr(method, name, None), cached_property):
             continue
         try:
             stored[name] = to_json(value, arrays)
@@ -108,10 +106,10 @@ def _attributes(composer: Composer, restored: set[str], arrays: Arrays) -> dict[
     return stored
 
 
-def _reopened(composer: Composer, table: WordVectors, fit: dict[str, Any]) -> Composer:
-    """Return the fit as it would be loaded. What would not load is refused now."""
+def _restored(composer: Composer, table: WordVectors, exported: Any) -> set[str]:
+    """Name the attributes that loading brings back. What would not load is refused now."""
     try:
-        return import_fit(composer, parameters_of(composer), table, fit)
+        return {FIT, *learnt(vars(import_checked(composer, table, exported).method))}
     except ValueError as error:
         raise InputError(
             f"This {type(composer).__name__} cannot be saved: {error}. Fit it again, and keep what "
