@@ -14,7 +14,11 @@ class _Lazy:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):  # Tools that inspect a module ask for these.
             raise AttributeError(name)
-        setattr(self, name, getattr(import_extra(self._module, "learned"), name))
+        module = import_extra(self._module, "learned")
+        # PyTorch's first such function in a process now and then rounds differently if several
+        # threads share it, so that seeded training would not repeat. This one has one thread.
+        import_extra("torch", "learned").ones(1, device="cpu").sqrt()
+        setattr(self, name, getattr(module, name))
         return vars(self)[name]
 
 
