@@ -51,7 +51,7 @@ from compose._core._weighted_sum import weighted_sum
 from compose._core._weighting import RowWeights, Summands, Weighting
 from compose._core.explaining._explain import explain
 from compose._core.explaining._explanation import Explanation
-from compose._core.storage import _old_pickles
+from compose._core.storage import _old_pickles  # It registers the modules that they name.
 from compose._core.storage._exported import Exported
 from compose._core.storage._exporting import STORE, export_fit
 from compose._core.storage._loading import load

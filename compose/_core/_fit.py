@@ -31,7 +31,7 @@ PER_CALL = ("normalize", "on_empty", "n_jobs", "verbose", "device")
 
 @dataclass(eq=False)
 class Fit:
-    """What a composer has learnt. A new fit makes a new one, and never changes this."""
+    """What a composer has learnt. A new fit makes a new one, and never changes this method."""
 
     method: Composer
     parameters: dict[str, Any]  # those that it depends on, a subclass's own too

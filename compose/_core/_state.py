@@ -84,9 +84,8 @@ class State:
 
     def _try(self, composer: Composer, example: Words | None) -> int:
         ids = np.arange(8, dtype=np.int32) % len(self.table)
-        return len(
-            compose_text(composer, example or Words(self.table, Tokens(0, ids, np.array([0, 8]))))
-        )
+        words = example or Words(self.table, Tokens(0, ids, np.array([0, 8])))
+        return len(compose_text(composer, words))
 
 
 class _OwnState(State):

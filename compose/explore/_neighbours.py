@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from compose._checks import check_count, refuse
-from compose._core import state_of
+from compose._core import several, state_of
 from compose._types import Flags, Floats, Texts
 from compose.composers import Composer
 from compose.exceptions import InputError
@@ -92,7 +92,7 @@ def nearest_texts(
     0.6000             2  hot
     """
     check_count("n", n, 1)
-    asked = encode(composer, [queries] if isinstance(queries, str) else queries)
+    asked = encode(composer, several(queries))
     among = encode(composer, texts, vectors)
     check_same_width(asked, among)
     return NearTexts(

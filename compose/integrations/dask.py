@@ -82,10 +82,8 @@ def transform(composer: Composer, texts: Bag | Series | DataFrame) -> Array:
     partitions, array = _partitions_of(texts), import_extra("dask.array", "dask")
     _check_composer(composer, "transform")
     ready = _core.frozen(composer)
-    width, blocks = (
-        _core.state_of(ready).width(),
-        _each(_partitions.encode, _share(ready), partitions),
-    )
+    width = _core.state_of(ready).width()
+    blocks = _each(_partitions.encode, _share(ready), partitions)
     meta = np.empty((0, 0), np.float32)
     chunks = [array.from_delayed(block, (np.nan, width), meta=meta) for block in blocks]
     vectors: Array = array.concatenate(chunks)

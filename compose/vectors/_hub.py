@@ -110,12 +110,11 @@ def _verify(path: Path, listed: Any) -> None:
 
     The client checks only the length. Some mirrors of the hub list no checksums.
     """
-    expected, digest = (
-        listed.blob_id,
-        hashlib.sha1(b"blob %d\0" % path.stat().st_size, usedforsecurity=False),
-    )
     if listed.lfs:
         expected, digest = listed.lfs.sha256, hashlib.sha256()
+    else:
+        header = b"blob %d\0" % path.stat().st_size
+        expected, digest = listed.blob_id, hashlib.sha1(header, usedforsecurity=False)
     with path.open("rb") as file:
         found = hashlib.file_digest(file, lambda: digest).hexdigest()
     if expected not in (None, found):

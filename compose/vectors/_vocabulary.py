@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -19,9 +18,6 @@ class Vocabulary:
     def __init__(self, words: Packed, pieces: str | None = None) -> None:
         self._pieces = pieces
         self.words = Packed(read_only(np.asarray(words.data)), read_only(np.asarray(words.offsets)))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Vocabulary, (self.words, self._pieces)
 
     def __len__(self) -> int:
         return len(self.words.offsets) - 1

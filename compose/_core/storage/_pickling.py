@@ -28,10 +28,11 @@ def to_pickle(composer: Composer, attributes: dict[str, Any]) -> dict[str, Any]:
     given, fit = attributes.get("vectors"), attributes.get(FIT)
     if fit is None and given is not None and (twin := kept_stand_in(composer, attributes)):
         attributes["vectors"] = twin.vectors_
-    elif keyed_vectors(given) is not None and fit is None:
-        attributes["vectors"] = resolve(given)
-    elif keyed_vectors(given) is not None and fit and given is fit.parameters["vectors"]:
-        attributes["vectors"] = fit.method.vectors_
+    elif keyed_vectors(given) is not None:
+        if fit is None:
+            attributes["vectors"] = resolve(given)
+        elif given is fit.parameters["vectors"]:
+            attributes["vectors"] = fit.method.vectors_
     return attributes
 
 

@@ -89,9 +89,8 @@ def _attributes(composer: Composer, restored: set[str], arrays: Arrays) -> dict[
     """Store what a user's code has set, unless the constructor or loading brings it back."""
     method, parameters = type(composer), composer.get_params(deep=False)
     fresh = vars(method(**parameters))
-    known = {*parameters, *restored, OUTPUT_CONFIG} | set(fresh) - set(
-        changed_since(vars(composer), fresh)
-    )
+    unchanged = set(fresh) - set(changed_since(vars(composer), fresh))
+    known = {*parameters, *restored, *unchanged, OUTPUT_CONFIG}
     stored = {}
     for name, value in vars(composer).items():
         if name in known or isinstance(getattr(method, name, None), cached_property):
