@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from compose import WordVectors
+from compose import WordVectors, _core, _jit  # noqa: F401
 from compose.text import _input
 from tests.inputs import require
 
@@ -18,6 +18,11 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def kernels():
+    _jit.use_kernels()
 
 
 @pytest.fixture(autouse=True)

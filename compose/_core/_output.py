@@ -1,9 +1,8 @@
-"""The matrix that a call's vectors are written to, and the last step that each takes."""
+"""The matrix that a call's vectors are written to."""
 
 import numpy as np
 
 from compose._checks import refuse
-from compose._jit import kernel
 from compose._types import Floats
 from compose.exceptions import InputError
 
@@ -56,15 +55,3 @@ def check_out(out: object, *shape: int | None) -> None:
             f"out must be float32 of shape {str(shape).replace('None', 'n')}, "
             f"but is {out.dtype} of shape {out.shape}."
         )
-
-
-@kernel()
-def first_not_finite(rows: Floats) -> int:
-    """Return the first row that holds NaN or an infinity, or -1."""
-    for row in range(len(rows)):
-        found = False
-        for column in range(rows.shape[1]):
-            found |= not abs(rows[row, column]) < np.float32(np.inf)
-        if found:
-            return row
-    return -1

@@ -9,9 +9,10 @@ import numpy as np
 from compose._core._corpus import Corpus, Words, first_filled, progress
 from compose._core._empty_texts import EmptyTexts
 from compose._core._fit import FIT
-from compose._core._output import Output, first_not_finite
+from compose._core._output import Output
 from compose._core._shortcut import Shortcut
 from compose._core._state import State, method_state, state_of
+from compose._jit import kernels_in_use
 from compose._threads import Threads
 from compose._types import Floats, Texts
 from compose.exceptions import InputError
@@ -44,7 +45,7 @@ def encode_corpus(state: State, corpus: Corpus) -> Floats:
 
 def encode_one(state: State, text: str) -> Floats:
     """Take the short cut, which is far quicker. `encode` takes all that needs a message."""
-    if len(text) <= state.splitter.longest_at_once and not state.reads_texts:
+    if len(text) <= state.splitter.longest_at_once and not state.reads_texts and kernels_in_use():
         try:
             shortcut = state.shortcuts.pop()
         except IndexError:  # This is the first call, or other threads have them all.
@@ -102,8 +103,8 @@ def _fill(
 
     def work(batch: Batch | Tokens) -> Tokens:
         tokens, rows = split(batch), output.rows(batch.start, len(batch))
-        state.pool(tokens, rows)
-        if (bad := first_not_finite(rows)) >= 0:
+        if not (state.pool(tokens, rows) or np.isfinite(rows).all()):
+            bad = np.isfinite(rows).all(axis=1).argmin()
             raise InputError(
                 f"{state.name} gave NaN or a number too large for float32 for "
                 f"the text at position {batch.start + bad}."

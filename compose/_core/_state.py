@@ -64,9 +64,9 @@ class State:
         self.shortcuts: list[Any] = []  # those that no thread is using
         self.own_shortcuts: list[Any] = []
 
-    def pool(self, tokens: Tokens, out: Floats) -> None:
-        """Compose a batch."""
-        self.method._pool(tokens, out)
+    def pool(self, tokens: Tokens, out: Floats) -> bool | None:
+        """Compose a batch. True means that the rows are known to be finite."""
+        return self.method._pool(tokens, out)
 
     def weighting(self) -> Weighting | None:
         """Return what takes a text's vector apart, if that is a weighted sum."""

@@ -1,13 +1,32 @@
-"""The kernel that Additive, SIF and GEM share: a weighted sum, less some directions."""
+"""The kernel that Additive, SIF and GEM share: a weighted sum, less some directions.
+
+`_plain_sum` is its twin, and gives the same bits.
+"""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from compose._jit import bind, constant, kernel, routine
-from compose._simd import LANES, add_up, aligned_zeros, load, padded, prefetch_far, spread, store
+from compose._jit import bind, constant, kernel, kernels_in_use, locked, rehearsal, routine
+from compose._simd import (
+    LANES,
+    Lanes,
+    add_up,
+    aligned_zeros,
+    as_floats,
+    heed_interrupt,
+    load,
+    multiply_add,
+    padded,
+    plain_dot,
+    prefetch_far,
+    spread,
+    store,
+)
 from compose._types import Doubles, Floats, Ids, Offsets
+from compose.vectors._interface import Quantised
 
 # float32 sums this many words at most before the subtotal moves to float64.
 _RUN = 64
@@ -17,89 +36,161 @@ _AHEAD = 32
 _NOISE = 1e-12
 _ONE = constant(1)
 
-_NO_WEIGHTS = np.empty(0, np.float32)
+_NONE = np.empty(0, np.float32)
 
 
 def weighted_sum(
-    matrix: Floats,
+    matrix: Floats | Quantised,
     ids: Ids,
     offsets: Offsets,
     out: Floats,
     *,
     average: bool,
     weights: Floats | None = None,
+    by_row: bool = False,
     directions: Floats | None = None,
     chosen: Ids | None = None,
-) -> None:
+) -> bool:
     """Write each text's sum of ``weights[i] * matrix[ids[i]]`` to `out`.
 
-    Then remove the orthonormal `directions`: all, or for each text those in its row of `chosen`.
+    With `by_row` the weight is ``weights[ids[i]]``. Then remove the orthonormal `directions`: all,
+    or for each text those in its row of `chosen`. Return True only if `out` is finite.
     """
-    _pool(*_arguments(matrix, ids, offsets, out, average, weights, directions, chosen))
+    arguments = matrix, ids, offsets, out, average, weights, by_row, directions
+    if kernels_in_use() or chosen is not None or isinstance(matrix, Quantised):
+        return _pool(*_arguments(*arguments, chosen))
+    with np.errstate(all="ignore"):
+        _plain_sum(matrix, *arguments[1:])
+    return False
 
 
-def bind_weighted_sum(*arguments: Any) -> Callable[[], None]:
-    """Return a call of `weighted_sum` on arrays whose content is yet to come."""
-    return bind(_pool, *_arguments(*arguments))
+def bind_weighted_sum(*arrays: Any, **options: Any) -> Callable[[], bool]:
+    """Return a call of `weighted_sum`'s kernel on arrays whose content is yet to come."""
+    return bind(_pool, *_arguments(*arrays, **options))
 
 
-def _arguments(
+def _plain_sum(
     matrix: Floats,
     ids: Ids,
     offsets: Offsets,
     out: Floats,
     average: bool,
     weights: Floats | None,
+    by_row: bool,
     directions: Floats | None,
+) -> None:
+    def sum_run(start: int, end: int) -> Any:
+        rows = matrix[ids[start:end]]
+        if weights is not None:
+            rows *= weights[ids[start:end] if by_row else slice(start, end), np.newaxis]
+        # NumPy adds rows in order, but the entries of a lone column in pairs.
+        return np.add.reduce(rows, initial=0) if out.shape[1] > 1 else sum(rows, np.float32(0))
+
+    for row, (start, end) in zip(out, pairwise(offsets.tolist()), strict=True):
+        if end - start <= _RUN:
+            total = sum_run(start, end)
+        else:
+            runs = (sum_run(at, min(at + _RUN, end)) for at in range(start, end, _RUN))
+            total = sum(runs, np.zeros(len(row)))
+        row[:] = total / total.dtype.type(max(end - start, 1) if average else 1)
+    if directions is not None and len(directions):
+        directions = directions.astype(np.float32)
+        shares = [plain_dot(out, direction) for direction in directions]
+        for share, direction in zip(shares, directions, strict=True):
+            out -= np.outer(share, direction)
+        out[plain_dot(out, out) < _NOISE * sum(np.square(shares, dtype=np.float64))] = 0
+
+
+def _arguments(
+    matrix: Floats | Quantised,
+    ids: Ids,
+    offsets: Offsets,
+    out: Floats,
+    average: bool,
+    weights: Floats | None = None,
+    by_row: bool = False,
+    directions: Floats | None = None,
     chosen: Ids | None = None,
 ) -> tuple[Any, ...]:
-    """Give the kernel the same types every time, so that it is compiled once."""
+    """Give the kernel the same types every time, so that it is compiled once for each matrix's."""
     dim, count = out.shape[1], 0 if directions is None else len(directions)
     if chosen is None:  # One row serves all texts.
         chosen = np.arange(count, dtype=np.int32)[np.newaxis]
     # The directions, and after them room for one text's vector and its shares of them.
     removal = aligned_zeros(count + 2, padded(dim), dtype=np.float32)
     removal[:count, :dim] = directions if count else 0
-    weights = _NO_WEIGHTS if weights is None else weights
-    return matrix, ids, offsets, weights, bool(average), removal, chosen, np.empty(dim), out
+    rows = matrix if isinstance(matrix, Quantised) else (matrix, _NONE)
+    given = *rows, ids, _NONE if weights is None else weights, offsets, chosen
+    return *map(locked, given), bool(by_row), bool(average), removal, np.empty(dim), out
 
 
-@routine()
+@rehearsal
+def _rehearse() -> None:
+    row, no_texts = np.zeros((1, 1), np.float32), (np.empty(0, np.int32), np.zeros(1, np.int64))
+    for matrix in (row, Quantised(row.astype(np.int8), row[0])):
+        _pool(*_arguments(matrix, *no_texts, row[:0], average=False))
+
+
+@routine(exact=True)
 def _sum_run(
-    matrix: Floats, ids: Ids, weights: Floats, start: int, end: int, divisor: int, out: Floats
-) -> None:
-    """Sum rows in registers, four `Lanes` at a time. The last of them overlap those before."""
-    dim, last, one = len(out), len(ids) - 1, np.float32(1)
+    matrix: Any,
+    scales: Floats,
+    ids: Ids,
+    weights: Floats,
+    by_row: bool,
+    start: int,
+    end: int,
+    divisor: int,
+    out: Floats,
+) -> Lanes:
+    """Sum rows in registers, four `Lanes` at a time. The last of them overlap those before.
+
+    Return some sums of all that was written, which are finite only if that is.
+    """
+    dim, last, one, check = len(out), len(ids) - 1, np.float32(1), spread(np.float32(0))
     if dim < LANES:
         for column in range(dim):
             total = np.float32(0)
             for at in range(start, end):
-                total += (weights[at] if len(weights) else one) * matrix[ids[at], column]
+                entry = np.float32(matrix[ids[at], column]) * (
+                    scales[ids[at]] if len(scales) else one
+                )
+                total += (weights[ids[at] if by_row else at] if len(weights) else one) * entry
             out[column] = total / np.float32(divisor)
-        return
+            check += spread(total)
+        return check
     for first in range(0, dim, 4 * LANES):
         h, i = min(first, dim - LANES), min(first + LANES, dim - LANES)
         j, k = min(first + 2 * LANES, dim - LANES), min(first + 3 * LANES, dim - LANES)
         a = b = c = d = spread(np.float32(0))
         for at in range(start, end):
             row, ahead = ids[np.uint64(at)], ids[np.uint64(min(at + _AHEAD, last))] * dim
-            weight = spread(weights[np.uint64(at)] if len(weights) else one)
             prefetch_far(matrix, ahead + h)
-            prefetch_far(matrix, ahead + i)
-            prefetch_far(matrix, ahead + j)
-            prefetch_far(matrix, ahead + k)
-            a += weight * load(matrix, (row, h))
-            b += weight * load(matrix, (row, i))
-            c += weight * load(matrix, (row, j))
-            d += weight * load(matrix, (row, k))
+            if not len(scales):
+                prefetch_far(matrix, ahead + i)
+                prefetch_far(matrix, ahead + j)
+                prefetch_far(matrix, ahead + k)
+            p, q = as_floats(load(matrix, (row, h))), as_floats(load(matrix, (row, i)))
+            r, s = as_floats(load(matrix, (row, j))), as_floats(load(matrix, (row, k)))
+            scale = spread(scales[np.uint64(row)] if len(scales) else one)
+            if len(weights):
+                w = spread(weights[np.uint64(row if by_row else at)])
+                if len(scales):
+                    p, q, r, s = scale * p, scale * q, scale * r, scale * s
+                a, b, c, d = a + w * p, b + w * q, c + w * r, d + w * s
+            else:  # These products are exact, so it is all one how often they are rounded.
+                a, b = multiply_add(scale, p, a), multiply_add(scale, q, b)
+                c, d = multiply_add(scale, r, c), multiply_add(scale, s, d)
         divisors = spread(np.float32(divisor))
         store(out, (h,), a / divisors)
         store(out, (i,), b / divisors)
         store(out, (j,), c / divisors)
         store(out, (k,), d / divisors)
+        check += (a + b) + (c + d)
+    return check
 
 
-@routine(inline=True)
+@routine(inline=True, exact=True)
 def _dot(rows: Floats, a: int, b: int) -> float:
     total = spread(np.float32(0))
     for column in range(0, rows.shape[1], LANES):
@@ -107,9 +198,9 @@ def _dot(rows: Floats, a: int, b: int) -> float:
     return add_up(total)
 
 
-@routine()
-def _remove(removal: Floats, chosen: Ids) -> bool:
-    """Remove the chosen directions from the vector in `removal`. Tell whether anything is left."""
+@routine(exact=True)
+def _remove(removal: Floats, chosen: Ids, out: Floats) -> float:
+    """Write the vector in `removal`, less the chosen directions. Return its squared length."""
     vector, shares, removed = len(removal) - 2, removal[-1], 0.0
     for step in range(len(chosen)):
         shares[step] = _dot(removal, vector, chosen[step])
@@ -119,41 +210,49 @@ def _remove(removal: Floats, chosen: Ids) -> bool:
         for step in range(len(chosen)):
             left -= spread(shares[step]) * load(removal, (chosen[step], column))
         store(removal, (vector, column), left)
-    return not _dot(removal, vector, vector) < _NOISE * removed
+    square = _dot(removal, vector, vector)
+    is_noise = square < _NOISE * removed
+    for column in range(len(out)):
+        out[column] = 0 if is_noise else removal[vector, column]
+    return square
 
 
-@kernel()
+@kernel(exact=True)
 def _pool(
-    matrix: Floats,
+    matrix: Any,
+    scales: Floats,
     ids: Ids,
-    offsets: Offsets,
     weights: Floats,
+    offsets: Offsets,
+    chosen: Ids,
+    by_row: bool,
     average: bool,
     removal: Floats,
-    chosen: Ids,
     total: Doubles,
     out: Floats,
-) -> None:
-    dim, ids = out.shape[1], ids[: offsets[-1]]
+) -> bool:
+    dim, ids, check = out.shape[1], ids[: offsets[-1]], spread(np.float32(0))
     for first in ids[:_AHEAD]:
-        for column in range(0, dim, LANES):
+        for column in range(0, dim, 64 // matrix.itemsize):
             prefetch_far(matrix, first * dim + column)
     for text in range(len(out)):
         start, end, row = offsets[text], offsets[text + 1], out[text]
         vector = removal[-2, :dim] if chosen.size else row
         divisor = max(end - start, 1) if average else 1
         if end - start <= _RUN:
-            _sum_run(matrix, ids, weights, start, end, divisor, vector)
+            check += _sum_run(matrix, scales, ids, weights, by_row, start, end, divisor, vector)
         else:
             for column in range(dim):
                 total[column] = 0
             for at in range(start, end, _RUN):
-                _sum_run(matrix, ids, weights, at, min(at + _RUN, end), _ONE, vector)
+                heed_interrupt(at - start)
+                stop = min(at + _RUN, end)
+                _sum_run(matrix, scales, ids, weights, by_row, at, stop, _ONE, vector)
                 for column in range(dim):
                     total[column] += vector[column]
             for column in range(dim):
                 vector[column] = total[column] / divisor
+            check = spread(np.float32(np.nan))
         if chosen.size:
-            is_left = _remove(removal, chosen[min(text, len(chosen) - 1)])
-            for column in range(dim):
-                row[column] = vector[column] if is_left else 0
+            check += spread(_remove(removal, chosen[min(text, len(chosen) - 1)], row))
+    return bool(np.isfinite(add_up(check)))

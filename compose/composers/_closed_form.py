@@ -42,5 +42,5 @@ class ClosedForm(Composer):
     def _configure(self) -> int:
         return self.vectors_.dim
 
-    def _pool(self, tokens: Tokens, out: Floats) -> None:
-        cast(RowWeights, self._weighting()).pool(self.vectors_, tokens, out)
+    def _pool(self, tokens: Tokens, out: Floats) -> bool | None:
+        return cast(RowWeights, self._weighting()).pool(self.vectors_, tokens, out)

@@ -339,9 +339,10 @@ class Composer(Estimator, ABC):
         """Find a batch's known words. `Tokens.notes` can keep one picklable item for each text."""
         return self._splitter.split(batch)
 
-    def _pool(self, tokens: Tokens, out: Floats) -> None:
-        """Fill one row for each text of a batch, with zeros for an empty text."""
+    def _pool(self, tokens: Tokens, out: Floats) -> bool | None:
+        """Fill a row for each text, with zeros for an empty one. True says that all are finite."""
         _core.compose_each(self, tokens, out)
+        return None
 
     def _passes(self) -> list[Pass]:
         """Return the passes of a fit. This is also asked before `_configure`, with no table."""

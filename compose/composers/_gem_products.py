@@ -1,7 +1,4 @@
-"""Dot products between words in float64, for both of GEM's kernels.
-
-numba does not notice an edit to this file: delete the cached kernels that use it.
-"""
+"""Dot products between words in float64, for both of GEM's kernels."""
 
 from compose._jit import routine
 from compose._simd import LANES, add_up, load, prefetch_far, spread, store, widen

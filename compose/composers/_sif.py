@@ -86,7 +86,7 @@ class SIF(ClosedForm):
             self.components_, self.singular_values_ = top_directions(moment, self.n_components)
 
     def _averages(self, tokens: Tokens) -> Floats:
-        return RowWeights(self._weights).pool(self.vectors_, tokens)
+        return RowWeights(self._weights).sums(self.vectors_, tokens)
 
 
 def _implied_moment(matrix: Floats, weights: Doubles, shares: Doubles) -> Doubles:

@@ -90,20 +90,18 @@ class USIF(ClosedForm):
         return np.asarray(self.components_ * lengths[:, np.newaxis])
 
     def _averages(self, tokens: Tokens) -> Floats:
-        averages = RowWeights(self._weights).pool(self.vectors_, tokens)
+        averages = RowWeights(self._weights).sums(self.vectors_, tokens)
         if self.variant == "code":
             squares = np.empty(self.vectors_.dim)
             _divide_by_norms(*tokens.rows(self.vectors_), tokens.offsets, squares, averages)
         return averages
 
-    def _pool(self, tokens: Tokens, out: Floats) -> None:
+    def _pool(self, tokens: Tokens, out: Floats) -> bool | None:
         if self.variant == "paper":
-            super()._pool(tokens, out)
-            return
+            return super()._pool(tokens, out)
         averages, texts = self._averages(tokens), np.arange(len(tokens) + 1)
-        averages.setflags(write=False)
         each_alone = averages, texts[:-1].astype(np.int32), texts
-        weighted_sum(*each_alone, out, average=False, directions=self._shortened())
+        return weighted_sum(*each_alone, out, average=False, directions=self._shortened())
 
 
 @kernel()

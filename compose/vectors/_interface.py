@@ -1,12 +1,13 @@
 """What other folders use of this one, beyond its public names."""
 
-from compose.vectors._formats._folder import STORE, from_stored, quantise, to_stored
+from compose.vectors._formats._folder import STORE, from_stored, to_stored
 from compose.vectors._frequencies import Probabilities, in_frequency_order, is_file, probabilities
 from compose.vectors._gensim import keyed_vectors
 from compose.vectors._loading import load_recorded
 from compose.vectors._nearest import cosines_with, nearest, normalise, unit_rows
 from compose.vectors._ngrams import Built
 from compose.vectors._parts import Parts, assemble
+from compose.vectors._quantised import Quantised, quantise
 from compose.vectors._resolve import resolve
 from compose.vectors._scan import DROPPED, UNKNOWN, UNSPACED
 from compose.vectors._splitter import Splitter, Tokenizer, Tokens, Trace, list_stop_words

@@ -17,6 +17,7 @@ from compose._types import Doubles, Flags, Floats, PathLike
 from compose.exceptions import FormatError, UnknownWordError
 from compose.text._interface import pack, unpack
 from compose.vectors._parts import Parts, assemble
+from compose.vectors._quantised import Quantised, as_quantised
 
 if TYPE_CHECKING:
     from compose.vectors._loading import Origin
@@ -190,6 +191,11 @@ class WordVectors:
         from compose.vectors._vocabulary import Vocabulary
 
         return Vocabulary(self._parts.words, self._parts.pieces)
+
+    @cached_property
+    def _compact(self) -> Floats | Quantised:
+        """The matrix in as few bytes as hold it exactly."""
+        return as_quantised(self.matrix) or self.matrix
 
     @cached_property
     def _tokenizer(self) -> OwnTokenizer:

@@ -17,7 +17,7 @@ from compose._core import STORE as COMPOSERS
 from compose.pooling import PooledEncoder
 from compose.structured import DisCoCat, FullAdditive, LexicalFunction, Tree
 from compose.vectors._formats._folder import STORE as TABLES
-from compose.vectors._formats._folder import quantise
+from compose.vectors._quantised import quantise
 from tests.learned.small import PRESETS, small, targets
 from tests.stored import own
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from compose import WordVectors
 from compose.exceptions import FormatError, InputError
-from compose.vectors._formats._folder import STORE, quantise, to_stored
+from compose.vectors._formats._folder import STORE, to_stored
+from compose.vectors._quantised import quantise
 
 
 def test_round_trip(table, tmp_path):

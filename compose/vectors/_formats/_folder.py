@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from compose._store import Arrays, Store
-from compose._types import Floats
 from compose.text._interface import decode
 from compose.vectors._parts import Parts
+from compose.vectors._quantised import as_quantised
 
 STORE = Store("table", version=1)
 
@@ -31,8 +31,8 @@ def read(folder: Path) -> Parts:
 def to_stored(parts: Parts) -> tuple[Arrays, dict[str, Any]]:
     """Flatten a table. A matrix that `quantise` would leave as it is takes one byte a number."""
     arrays, settings = parts.flatten()
-    if all(np.array_equal(quantise(rows), rows) for rows in (parts.matrix[:64], parts.matrix)):
-        arrays["matrix"], arrays["scales"] = _in_bytes(parts.matrix)
+    if (quantised := as_quantised(parts.matrix)) is not None:
+        arrays["matrix"], arrays["scales"] = quantised.steps, quantised.scales[:, np.newaxis]
     return arrays, settings
 
 
@@ -61,18 +61,3 @@ def from_stored(arrays: Arrays, settings: Mapping[str, Any]) -> Parts:
     ):
         raise ValueError("its arrays do not fit together")
     return parts
-
-
-def quantise(matrix: Floats) -> Floats:
-    """Round each row to 255 evenly spaced values."""
-    steps, scales = _in_bytes(matrix)
-    rounded: Floats = steps * scales
-    return rounded
-
-
-def _in_bytes(matrix: Floats) -> tuple[Any, Floats]:
-    # With 16 bits in a scale, its products with a byte are exact, and so is finding it again.
-    fractions, exponents = np.frexp(np.abs(matrix).max(axis=1, keepdims=True) / np.float32(127))
-    scales = np.ldexp(np.round(fractions * 65536) / 65536, exponents)
-    steps = np.round(matrix / np.where(scales > 0, scales, 1)).clip(-127, 127)
-    return steps.astype(np.int8), scales
