@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         WeightedAdditive,
         Whitening,
         load,
+        warm_up,
     )
     from compose.vectors import WordVectors
 
@@ -54,11 +55,12 @@ __all__ = [
     "make",
     "methods",
     "register",
+    "warm_up",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    # scikit-learn and numba take seconds to import, so classes load on first use.
+    # scikit-learn takes seconds to import, so classes load on first use.
     if name in ("building", "evaluation", "explore", "learned", "pooling", "structured", "text"):
         return import_module(f"compose.{name}")
     if name not in __all__:

@@ -122,3 +122,12 @@ def lowest_bit(bits: int) -> int:
 def heed_interrupt(n_done: int) -> None:
     """Let Ctrl-C stop a long loop. This acts whenever `n_done` is a further multiple of 65,536."""
     raise NotImplementedError
+
+
+def copy_string(strings: int, at: int, data: NDArray[np.uint8], to: int) -> int:
+    """Write item `at` of the list whose ``id`` is given in UTF-8, and a zero. This needs the GIL.
+
+    Return how many bytes that took, or 0 if there is no room, or the item is no string or holds a
+    lone surrogate.
+    """
+    raise NotImplementedError

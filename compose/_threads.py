@@ -29,13 +29,20 @@ class Threads:
             self._pool.shutdown(cancel_futures=True)
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """Yield each item's result in order, reading only a few items ahead."""
+        """Yield each item's result in order, reading only a few items ahead.
+
+        An item that `is_huge` is done on this thread, since Ctrl-C cannot stop another.
+        """
         if self._pool is None:
             yield from map(function, items)
             return
         running: deque[Future[R]] = deque()
         for item in items:
-            running.append(self._pool.submit(function, item))
+            if getattr(item, "is_huge", False):
+                running.append(Future())
+                running[-1].set_result(function(item))
+            else:
+                running.append(self._pool.submit(function, item))
             if len(running) > 2 * self._count:
                 yield running.popleft().result()
         while running:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from compose import WordVectors, _core, _jit  # noqa: F401
+from compose import WordVectors, warm_up
 from compose.text import _input
 from tests.inputs import require
 
@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def kernels():
-    _jit.use_kernels()
+    warm_up()
 
 
 @pytest.fixture(autouse=True)

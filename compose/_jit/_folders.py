@@ -2,6 +2,7 @@
 
 import os
 from contextvars import ContextVar
+from glob import glob
 from pathlib import Path
 
 from compose._cache import cache_folder
@@ -21,6 +22,6 @@ def folders() -> list[Path]:
     return [Path(__file__).parent / "__pycache__", cache_folder("kernels")]
 
 
-def any_cached() -> bool:
-    """Tell whether the cache holds any kernel, for whatever processor."""
-    return any(os.path.isdir(each) and any(each.glob("*.nbc")) for each in folders())  # noqa: PTH112
+def folder_in_use() -> Path | None:
+    """Return the first folder that holds any kernel, for whatever processor."""
+    return next((each for each in folders() if glob("*.nbc", root_dir=each)), None)  # noqa: PTH207

@@ -58,7 +58,7 @@ def locked(array: A) -> A:
     return view
 
 
-def kernel(*, reorder: bool = False, exact: bool = False) -> Callable[[F], F]:
+def kernel(*, reorder: bool = False, exact: bool = False, gil: bool = False) -> Callable[[F], F]:
     """Return a decorator that compiles a function on its first call, to run without the GIL.
 
     A kernel makes no arrays: its caller hands it all the room that it needs. So it can do without
@@ -71,8 +71,10 @@ def kernel(*, reorder: bool = False, exact: bool = False) -> Callable[[F], F]:
         fixed at compile time, so results still repeat bit for bit.
     exact : bool
         Round every product before it is added, as NumPy does.
+    gil : bool
+        Keep the GIL after all, to read Python's objects.
     """
-    return _decorator(reorder, exact, nogil=True)
+    return _decorator(reorder, exact, nogil=not gil)
 
 
 def routine(

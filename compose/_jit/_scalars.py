@@ -1,4 +1,4 @@
-"""Teach numba the functions of `_simd` that work on bytes and bits, and `heed_interrupt`."""
+"""Teach numba the functions of `_simd` that work on bytes and bits, or call Python."""
 
 from typing import Any
 
@@ -6,9 +6,16 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from compose._jit._lanes import compiles
-from compose._simd import bytes_within, heed_interrupt, load_chunk, lowest_bit, store_chunk
+from compose._simd import (
+    bytes_within,
+    copy_string,
+    heed_interrupt,
+    load_chunk,
+    lowest_bit,
+    store_chunk,
+)
 
-_BYTE, _CHUNK = ir.IntType(8), ir.IntType(64)
+_FLAG, _BYTE, _CHUNK = ir.IntType(1), ir.IntType(8), ir.IntType(64)
 _BLOCK = ir.VectorType(_BYTE, 64)
 _PLACE = types.Array, types.Integer
 
@@ -22,6 +29,12 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: A
             context, builder, signature.args[0], array, [at], boundscheck=context.enable_boundscheck
         )
     return builder.bitcast(address, kind.as_pointer())
+
+
+def _call(builder: Any, returns: Any, name: str, *arguments: Any) -> Any:
+    """Call a function of Python's C interface."""
+    kind = ir.FunctionType(returns, [each.type for each in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)  # type: ignore[no-untyped-call]
 
 
 @compiles(load_chunk, lambda data, at: types.int64, *_PLACE)
@@ -58,11 +71,30 @@ def _heed_interrupt(context: Any, builder: Any, signature: Any, arguments: Any) 
     rest = builder.and_(builder.sub(arguments[0], _CHUNK(1)), _CHUNK(0xFFFF - (1 << 63)))
     with builder.if_then(builder.icmp_signed("==", rest, _CHUNK(0xFFFF)), likely=False):
         python = context.get_python_api(builder)
-        kind = ir.FunctionType(cgutils.int32_t, [])
-        check = cgutils.get_or_insert_function(builder.module, kind, "PyErr_CheckSignals")  # type: ignore[no-untyped-call]
         gil = python.gil_ensure()
-        has_raised = cgutils.is_true(builder, builder.call(check, []))  # type: ignore[no-untyped-call]
+        has_raised = builder.trunc(_call(builder, cgutils.int32_t, "PyErr_CheckSignals"), _FLAG)
         python.gil_release(gil)
         with builder.if_then(has_raised):
             context.call_conv.return_exc(builder)
     return context.get_dummy_value()
+
+
+@compiles(copy_string, lambda strings, at, data, to: types.int64, types.int64, types.int64, *_PLACE)
+def _copy_string(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    (strings, at, data, to), python = arguments, context.get_python_api(builder)
+    data = context.make_array(signature.args[2])(context, builder, data)
+    taken = cgutils.alloca_once_value(builder, _CHUNK(0))  # type: ignore[no-untyped-call]
+    item = python.list_getitem(builder.inttoptr(strings, python.pyobj), at)
+    # A string would keep for good the copy that PyUnicode_AsUTF8 makes.
+    encoded = _call(builder, python.pyobj, "PyUnicode_AsUTF8String", item)
+    with builder.if_else(cgutils.is_null(builder, encoded)) as (failed, succeeded):  # type: ignore[no-untyped-call]
+        with failed:
+            python.err_clear()
+        with succeeded:
+            size = builder.add(_call(builder, _CHUNK, "PyBytes_Size", encoded), _CHUNK(1))
+            with builder.if_then(builder.icmp_signed("<=", builder.add(to, size), data.nitems)):
+                start = _call(builder, python.cstring, "PyBytes_AsString", encoded)
+                cgutils.raw_memcpy(builder, builder.gep(data.data, [to]), start, size, 1)  # type: ignore[no-untyped-call]
+                builder.store(size, taken)
+            python.decref(encoded)
+    return builder.load(taken)

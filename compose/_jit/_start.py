@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from compose._forks import Lock
-from compose._jit._folders import NotCompiledError, any_cached, may_compile
+from compose._jit._folders import NotCompiledError, folder_in_use, may_compile
 
 # Cached kernels are loaded after this much work, in calls of any size.
 _REPAYS_LOADING = 1 << 19
@@ -59,7 +59,7 @@ def use_kernels() -> None:
 
 def _use_cached() -> None:
     """Load the kernels if all are cached, without waiting for a thread that is compiling them."""
-    if any_cached() and _lock.held().acquire(blocking=False):
+    if folder_in_use() and _lock.held().acquire(blocking=False):
         token = may_compile.set(False)
         try:
             use_kernels()

@@ -18,6 +18,7 @@ from compose.cli._options import note
 from compose.cli._search import search
 from compose.cli._similarity import similarity
 from compose.cli._tables import convert, info
+from compose.cli._warm_up import warm_up
 from compose.exceptions import ComposeError, ComposeWarning
 
 _app = typer.Typer(
@@ -32,6 +33,7 @@ _app.command()(similarity)
 _app.command()(search)
 _app.command()(explain)
 _app.command()(evaluate)
+_app.command("warm-up")(warm_up)
 
 _vectors = typer.Typer(help="Make and inspect tables of word vectors.", no_args_is_help=True)
 _vectors.command()(info)

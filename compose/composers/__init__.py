@@ -17,6 +17,7 @@ from compose.composers._power_mean import PowerMean
 from compose.composers._sif import SIF
 from compose.composers._tensor_product import TensorProduct
 from compose.composers._usif import USIF
+from compose.composers._warm_up import warm_up
 
 __all__ = [
     "DCT",
@@ -41,4 +42,5 @@ __all__ = [
     "Whitening",
     "Words",
     "load",
+    "warm_up",
 ]

@@ -7,8 +7,7 @@ import numpy as np
 
 from compose._checks import check_choice, check_flag
 from compose._core import Corpus, Exported, Pass, RowWeights
-from compose._jit import kernel
-from compose._types import Doubles, Floats, Ids, Offsets
+from compose._types import Doubles, Floats
 from compose.composers._closed_form import ClosedForm
 from compose.vectors._interface import by_row, is_mapping
 
@@ -57,10 +56,12 @@ class Additive(ClosedForm):
 
     def _summarise(self, corpus: Corpus) -> Doubles:
         # The last entry is for words built from n-grams, which count as never seen.
-        n_texts_with = np.zeros(len(self.vectors_) + 1)
-        last_text = np.full(len(self.vectors_), -1)
+        n_rows = len(self.vectors_)
+        n_texts_with = np.zeros(n_rows + 1)
         for tokens in corpus.batches():
-            _count_texts(tokens.ids, tokens.offsets, tokens.start, last_text, n_texts_with)
+            texts = np.repeat(np.arange(len(tokens)) * n_rows, tokens.lengths)
+            pairs = np.sort((texts + tokens.ids)[tokens.ids < n_rows])
+            np.add.at(n_texts_with, pairs[np.diff(pairs, prepend=-1) > 0] % n_rows, 1.0)
         return n_texts_with
 
     def _solve(self, total: Doubles) -> None:
@@ -79,12 +80,3 @@ class Additive(ClosedForm):
 
     def _weighting(self) -> RowWeights:
         return RowWeights(self._weights, self.average)
-
-
-@kernel()
-def _count_texts(ids: Ids, offsets: Offsets, start: int, last_text: Offsets, out: Doubles) -> None:
-    for text in range(len(offsets) - 1):
-        for row in ids[offsets[text] : offsets[text + 1]]:
-            if row < len(last_text) and last_text[row] != start + text:
-                last_text[row] = start + text
-                out[row] += 1

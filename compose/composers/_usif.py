@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from compose._checks import check_choice, check_positive
 from compose._core import Exported, Pass, RowWeights, weighted_sum
-from compose._jit import kernel
 from compose._types import Doubles, Floats, Ids, Offsets, PathLike
 from compose.composers import _by_frequency
 from compose.composers._closed_form import ClosedForm
@@ -92,8 +92,7 @@ class USIF(ClosedForm):
     def _averages(self, tokens: Tokens) -> Floats:
         averages = RowWeights(self._weights).sums(self.vectors_, tokens)
         if self.variant == "code":
-            squares = np.empty(self.vectors_.dim)
-            _divide_by_norms(*tokens.rows(self.vectors_), tokens.offsets, squares, averages)
+            averages /= _column_norms(*tokens.rows(self.vectors_), tokens.offsets)
         return averages
 
     def _pool(self, tokens: Tokens, out: Floats) -> bool | None:
@@ -104,15 +103,9 @@ class USIF(ClosedForm):
         return weighted_sum(*each_alone, out, average=False, directions=self._shortened())
 
 
-@kernel()
-def _divide_by_norms(
-    matrix: Floats, ids: Ids, offsets: Offsets, squares: Doubles, out: Floats
-) -> None:
-    for text in range(len(out)):
-        for column in range(len(squares)):
-            squares[column] = 0
-        for row in ids[offsets[text] : offsets[text + 1]]:
-            for column in range(len(squares)):
-                squares[column] += np.float64(matrix[row, column]) ** 2
-        for column in range(len(squares)):
-            out[text, column] /= math.sqrt(squares[column]) if squares[column] else 1.0
+def _column_norms(matrix: Floats, ids: Ids, offsets: Offsets) -> Doubles:
+    """Return each dimension's L2 norm over each text's words, or 1 in place of 0."""
+    used, places = np.unique(ids, return_inverse=True)
+    words = csr_array((np.ones(len(ids)), places, offsets), shape=(len(offsets) - 1, len(used)))
+    squares: Doubles = words @ np.square(matrix[used], dtype=np.float64)
+    return np.sqrt(squares, out=np.ones_like(squares), where=squares > 0)

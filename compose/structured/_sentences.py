@@ -60,7 +60,7 @@ def look_up(splitter: Splitter, words: Sequence[str]) -> Tokens:
 
 def _as_words(splitter: Splitter, batch: Batch) -> list[Text]:
     if not any(isinstance(text, str) for text in batch.texts):
-        return batch.texts
+        return list(batch.texts)
     strings: list[Text] = [text if isinstance(text, str) else "" for text in batch.texts]
     trace = splitter.trace(Batch(batch.start, strings, all_strings=True))
     firsts = np.flatnonzero(~trace.continues)

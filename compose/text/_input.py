@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 
 from compose._checks import brief
+from compose._forks import cached_property
 from compose._types import Text
 from compose.exceptions import InputError
+from compose.text._arrow import ArrowStrings, arrow_strings
+from compose.text._packed import Packed, pack_in_kernel
 
 # A batch is large enough to hide Python's overhead, and small enough to share out among threads.
 _BATCH_TEXTS = 8192
@@ -20,17 +23,40 @@ _CHARACTERS_PER_TOKEN = 6
 _FORMS = "Pass an iterable of strings or of token lists"
 
 
-@dataclass(slots=True)
+@dataclass
 class Batch:
     """Consecutive texts, with missing ones made empty."""
 
     start: int
-    texts: list[Text]
+    texts: Sequence[Text]
     all_strings: bool
     source: object = None  # all that the user passed
+    n_left: int = 0  # how many texts there are from `start` on, if that is known
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @cached_property
+    def size(self) -> int:
+        """About how many characters there are."""
+        if isinstance(self.texts, ArrowStrings):
+            return self.texts.n_bytes()
+        if self.all_strings:
+            return sum(map(len, self.texts))
+        if not any(issubclass(kind, str) for kind in set(map(type, self.texts))):
+            return sum(map(len, self.texts)) * _CHARACTERS_PER_TOKEN
+        return sum(map(_size, self.texts))
+
+    @property
+    def is_huge(self) -> bool:
+        """Whether it holds a text that takes seconds, and much memory."""
+        return self.size > 16 * _BATCH_CHARACTERS
+
+    def pack(self) -> Packed:
+        """Pack texts that are all strings. Kernels must be in use."""
+        if isinstance(self.texts, ArrowStrings):
+            return self.texts.pack()
+        return pack_in_kernel(self.texts, self.size)
 
 
 class Batches:
@@ -47,26 +73,38 @@ class Batches:
         if type(texts) is not list:
             texts = one_column(texts)
         self.n_texts = len(texts) if isinstance(texts, Sized) else None
+        self._arrow = None if type(texts) is list else arrow_strings(texts)
         self._items = items(texts)
 
     def __iter__(self) -> Iterator[Batch]:
         # A stream may be making huge texts, so its first reads are small.
         start, wanted = 0, 1 if self.n_texts is None else _BATCH_TEXTS
-        while texts := list(islice(self._items, wanted)):
-            kinds = set(map(type, texts))
-            if all_strings := kinds == {str}:
-                size = sum(map(len, texts))
-            elif kinds <= {list, tuple} and set(map(type, chain.from_iterable(texts))) <= {str}:
-                size = sum(map(len, texts)) * _CHARACTERS_PER_TOKEN
+        while read := self._read(start, wanted):
+            step = max(1, len(read) * _BATCH_CHARACTERS // max(read.size, 1))
+            if step >= len(read):
+                yield read
             else:
-                texts = [_clean(text, at) for at, text in enumerate(texts, start)]
-                all_strings = all(isinstance(text, str) for text in texts)
-                size = sum(map(_size, texts))
-            step = max(1, len(texts) * _BATCH_CHARACTERS // max(size, 1))
-            for at in range(0, len(texts), step):
-                yield Batch(start + at, texts[at : at + step], all_strings, self._source)
-            start += len(texts)
+                for at in range(0, len(read), step):
+                    yield self._batch(start + at, read.texts[at : at + step], read.all_strings)
+            start += len(read)
             wanted = min(8 * wanted, step, _BATCH_TEXTS)
+
+    def _read(self, start: int, count: int) -> Batch | None:
+        """Check the next texts."""
+        if self._arrow is not None:
+            strings = self._arrow[start : start + count]
+            return self._batch(start, strings.checked(), True) if strings else None
+        texts = list(islice(self._items, count))
+        kinds = set(map(type, texts))
+        if kinds == {str}:
+            return self._batch(start, texts, True)
+        if kinds <= {list, tuple} and set(map(type, chain.from_iterable(texts))) <= {str}:
+            return self._batch(start, texts, False)
+        texts = [_clean(text, at) for at, text in enumerate(texts, start)]
+        return self._batch(start, texts, all(isinstance(text, str) for text in texts))
+
+    def _batch(self, start: int, texts: Sequence[Text], all_strings: bool) -> Batch:
+        return Batch(start, texts, all_strings, self._source, (self.n_texts or 0) - start)
 
 
 def one_column(texts: Any) -> Any:

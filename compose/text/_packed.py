@@ -1,19 +1,21 @@
 """Many strings in two arrays, the form in which kernels read text."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from compose._jit import kernel, locked, rehearsal
+from compose._simd import copy_string
 from compose._types import Bytes, Offsets
 
-PADDING = " " * 8
+PADDING = " " * 64
 
 
 class Packed(NamedTuple):
     """Strings in UTF-8, each followed by a zero byte, and the offsets at which they start.
 
-    `PADDING` comes last, so that a kernel can read eight bytes at once from anywhere in a string.
+    `PADDING` comes last, so that a kernel can read 64 bytes at once from anywhere in a string.
     """
 
     data: Bytes
@@ -32,6 +34,18 @@ def pack(strings: Sequence[str]) -> Packed:
     return Packed(data[1:], offsets)
 
 
+def pack_in_kernel(strings: Sequence[Any], size: int) -> Packed:
+    """Do the same three times as fast, for sentences of about `size` characters in all."""
+    # Pages that are never written cost no memory.
+    data = np.empty(4 * size + len(strings) + len(PADDING), np.uint8)
+    offsets = np.zeros(len(strings) + 1, np.int64)
+    if type(strings) is not list or not _copy(id(strings), data[: -len(PADDING)], offsets):
+        return pack(strings)
+    data = data[: offsets[-1] + len(PADDING)]
+    data[offsets[-1] :] = ord(PADDING[0])
+    return Packed(locked(data), locked(offsets))
+
+
 def unpack(packed: Packed) -> list[str]:
     """Return the strings that were packed."""
     strings = decode(packed.data).split("\0")[:-1]
@@ -48,3 +62,18 @@ def string_at(packed: Packed, at: int) -> str:
 def decode(data: Bytes) -> str:
     """Return the text of some packed bytes."""
     return data.tobytes().decode("utf-8", "surrogatepass")
+
+
+@rehearsal
+def _rehearse() -> None:
+    pack_in_kernel([], 0)
+
+
+@kernel(gil=True)
+def _copy(strings: int, data: Bytes, offsets: Offsets) -> bool:
+    for at in range(len(offsets) - 1):
+        size = copy_string(strings, at, data, offsets[at])
+        if not size:
+            return False
+        offsets[at + 1] = offsets[at] + size
+    return True

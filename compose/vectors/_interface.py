@@ -4,8 +4,9 @@ from compose.vectors._formats._folder import STORE, from_stored, to_stored
 from compose.vectors._frequencies import Probabilities, in_frequency_order, is_file, probabilities
 from compose.vectors._gensim import keyed_vectors
 from compose.vectors._loading import load_recorded
-from compose.vectors._nearest import cosines_with, nearest, normalise, unit_rows
+from compose.vectors._nearest import cosines_with, nearest, unit_rows
 from compose.vectors._ngrams import Built
+from compose.vectors._normalise import normalise
 from compose.vectors._parts import Parts, assemble
 from compose.vectors._quantised import Quantised, quantise
 from compose.vectors._resolve import resolve

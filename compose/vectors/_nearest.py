@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from compose._jit import kernel
+from compose._jit import kernel, locked
 from compose._types import Doubles, Floats, Ids
-from compose.vectors._unicode import read_only
+from compose.vectors._normalise import normalise
 
 _QUERIES, _ROWS = 1024, 8192  # in one block
 # BLAS rounds differently for each shape of block, so it only makes a shortlist, this much longer.
@@ -45,19 +45,7 @@ def unit_rows(matrix: Floats) -> Floats:
 
 
 def _locked(matrix: Floats) -> Floats:
-    return read_only(np.ascontiguousarray(matrix, np.float32).view())
-
-
-@kernel(reorder=True)
-def normalise(rows: Floats) -> None:
-    """Give each row unit length, in place. Zero rows stay zero."""
-    for row in rows:
-        square = 0.0
-        for column in range(len(row)):
-            square += np.float64(row[column]) ** 2
-        scale = 1 / np.sqrt(square) if square else 0.0
-        for column in range(len(row)):
-            row[column] *= scale
+    return locked(np.ascontiguousarray(matrix, np.float32))
 
 
 @kernel()

@@ -1,15 +1,18 @@
 """Build unknown words from their character n-grams, as fastText does."""
 
+from array import array
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from compose._jit import kernel
+from compose._jit import kernel, kernels_due, locked, rehearsal
 from compose._types import Flags, Floats, Ids
 from compose.text._interface import Packed, pack
 from compose.vectors._parts import Ngrams
 
 _FNV_START, _FNV_PRIME, _32_BITS = 2166136261, 16777619, 0xFFFFFFFF
+_WORK_PER_WORD = 200  # as characters
 
 
 class Built(NamedTuple):
@@ -33,9 +36,32 @@ def average_with_ngrams(words: list[str], ngrams: Ngrams, out: Floats, n_given: 
 
     Return which words have any n-gram.
     """
-    made = np.empty(len(words), bool)
-    _average(pack([f"<{word}>" for word in words]), ngrams, n_given, out, made)
+    marked, made = [f"<{word}>" for word in words], np.empty(len(words), bool)
+    if kernels_due(work := _WORK_PER_WORD * len(words), work):
+        _average(pack(marked), ngrams._replace(matrix=locked(ngrams.matrix)), n_given, out, made)
+        return made
+    for at, word in enumerate(marked):
+        rows = [code % len(ngrams.matrix) for code in _hashes(word, ngrams)]
+        out[at] = sum(ngrams.matrix[rows], out[at]) / np.float32(max(n_given + len(rows), 1))
+        made[at] = bool(rows)
     return made
+
+
+def _hashes(word: str, ngrams: Ngrams) -> Iterator[int]:
+    """Hash a word's n-grams as `_average` does, whose twin this is."""
+    for start in range(len(word)):
+        code = _FNV_START
+        for size, char in enumerate(word[start : start + ngrams.longest], 1):
+            for byte in array("b", char.encode("utf-8", "surrogatepass")):
+                code = (code ^ byte) * _FNV_PRIME & _32_BITS
+            if size >= ngrams.shortest and not (size == 1 and start in (0, len(word) - 1)):
+                yield code
+
+
+@rehearsal
+def _rehearse() -> None:
+    row = np.zeros((1, 1), np.float32)
+    _average(pack([]), Ngrams(locked(row), 1, 1), 0, row[:0], np.empty(0, bool))
 
 
 @kernel()

@@ -1,6 +1,7 @@
 """The Hugging Face tokenizer that a model2vec table comes with."""
 
 import json
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -34,7 +35,7 @@ class OwnTokenizer:
             raise FormatError(f"{self._name} is damaged: its ids are not 0 to {len(rows) - 1:,}.")
         return sorted(rows, key=rows.get)
 
-    def ids(self, texts: list[Text]) -> tuple[Ids, Offsets]:
+    def ids(self, texts: Sequence[Text]) -> tuple[Ids, Offsets]:
         """Return all tokens' ids, with -1 for the unknown token, and where each text starts."""
         encoded = self._tokenizer.encode_batch_fast(_strings(texts), add_special_tokens=False)
         lists = [each.ids for each in encoded]
@@ -43,7 +44,7 @@ class OwnTokenizer:
         ids[ids == self._unknown] = -1
         return ids, offsets
 
-    def typed(self, texts: list[Text]) -> tuple[list[str], Offsets]:
+    def typed(self, texts: Sequence[Text]) -> tuple[list[str], Offsets]:
         """Return the words as typed, and for each token the number of the word that it is from."""
         words: list[str] = []
         strings, numbers = _strings(texts), []
@@ -57,7 +58,7 @@ class OwnTokenizer:
         return words, np.array(numbers, np.int64)
 
 
-def _strings(texts: list[Text]) -> list[str]:
+def _strings(texts: Sequence[Text]) -> list[str]:
     """Join token lists, and replace lone surrogates, which the tokenizer refuses."""
     strings = (text if isinstance(text, str) else " ".join(text) for text in texts)
     return [text if text.isascii() else text.encode(errors="replace").decode() for text in strings]

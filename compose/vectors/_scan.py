@@ -5,8 +5,9 @@ length in one integer, which confirms a hit by itself. A longer key's signature 
 is confirmed against the key's bytes. Rows that share a key form a chain of case variants, which
 starts at the lower-case one if there is one.
 
-Bytes are handled eight at a time, as the *chunks* of one integer, because a loop over the bytes of
-a word would end in a mispredicted branch.
+A text is cut into *runs* at the ASCII characters that no word can hold, 64 bytes at a time. Nearly
+every run is one word that was met before, whose ids the *memo* gives in one probe. Only the rest
+are read character by character. `_plain` is the twin of these kernels.
 """
 
 from typing import NamedTuple
@@ -15,7 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from compose._jit import constant, kernel, routine
-from compose._simd import prefetch
+from compose._simd import (
+    aligned_zeros,
+    bytes_within,
+    heed_interrupt,
+    load_chunk,
+    lowest_bit,
+    prefetch,
+    store_chunk,
+)
 from compose._types import Bytes, Flags, Ids, Offsets
 from compose.text._interface import Packed
 
@@ -24,22 +33,30 @@ from compose.text._interface import Packed
 SPACE, SYMBOL, UNSPACED, LETTER, MARK = map(constant, range(5))
 # The combining class given to a character that NFC might replace.
 UNSURE = 255
+# NFC leaves all characters alone whose first byte is below this.
+FIRST_UNSTABLE = 0xCC
 # Rules for case. LISTED is the rule for users' lists: as typed, else the lower-case entry only.
 AUTO, LOWER, EXACT, LISTED = map(constant, range(4))
 # Ids of words that have no row.
 UNKNOWN, DROPPED = -1, -2
 
-# Words are looked up many at a time. These are the columns of the queue that they wait in.
-_TEXT, _START, _END, _KEY_START, _KEY_END, _SIGNATURE, _ROW = range(7)
-QUEUE = (128, 7)
-_WAITING = -3
+# A slot of the memo is four integers: two for a word's bytes as typed, and two for its three ids,
+# their number, and the word's size.
+_MEMO_BYTES, _MEMO_IDS, _32_BITS = 16, 3, 0xFFFFFFFF
+# Runs wait in a queue while their slots are fetched from memory. These are its columns.
+_TEXT, _START, _SIZE, _LOW, _HIGH, _SLOT = range(6)
+QUEUE = (6, 200)
 
 _ZERO, _SHORT = constant(0), 7
+_ONE, _TWO, _THREE = map(np.uint64, (1, 2, 3))  # Unsigned indices need no check for a sign.
 _LONG = 1 << 62
-_LONGEST_PHRASE = 1024  # in bytes, for longest match, whose cost grows with the square of this
+LONGEST_PHRASE = (
+    1024  # in bytes as typed, for longest match, whose cost grows with the square of this
+)
 _GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)
-_ONES = 0x0101010101010101  # times a byte, this is that byte in all eight places
-_TOPS = 0x8080808080808080 - (1 << 64)
+# Masks that keep so many bits, or bytes of two chunks. A branch would be mispredicted.
+_BITS = np.array([(1 << count) - 1 for count in range(64)] + [-1], np.int64)
+_BYTES = _BITS[8 * (np.arange(17)[:, np.newaxis] - [0, 8]).clip(0, 8)]
 _HASH = ord("#")
 _UNDERSCORE, _APOSTROPHE, _CURLY_APOSTROPHE = ord("_"), ord("'"), ord("’")
 
@@ -77,13 +94,27 @@ class Rules(NamedTuple):
     longest_piece: int  # in bytes, or 0 if unknown words are not split into pieces
 
 
+class Tables(NamedTuple):
+    """All that decides a word's ids."""
+
+    rules: Rules
+    alphabet: Alphabet
+    words: Index
+    stop_words: Index
+
+
 class Found(NamedTuple):
     """Where `split` writes."""
 
     ids: Ids
     offsets: Offsets  # by text, into `ids`
     spans: Offsets  # (capacity, 2) bytes of each word; with no rows, only known words are kept
-    queue: Offsets  # of shape QUEUE: the words that wait to be looked up
+    queue: Offsets  # of shape QUEUE
+
+
+def new_memo(n_slots: int) -> Offsets:
+    """Return an empty memo. Its number of slots is a power of two, from 2 to ``2 ** 18``."""
+    return aligned_zeros(4 * n_slots, dtype=np.int64)
 
 
 def room_for(strings: Packed) -> int:
@@ -107,48 +138,15 @@ def _decode(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @routine(inline=True)
-def _load(data: Bytes, at: int) -> int:
-    """Return the chunk at a position, first byte lowest. This compiles to one instruction."""
-    chunk = 0
-    for byte in range(8):
-        chunk |= int(data[np.uint64(at + byte)]) + 0 << 8 * byte
-    return chunk
-
-
-@routine(inline=True)
-def _store(data: Bytes, at: int, chunk: int) -> None:
-    for byte in range(8):
-        data[np.uint64(at + byte)] = chunk >> 8 * byte
+def _low_bits(bits: int, count: int) -> int:
+    """Keep `count` bits, which must not be negative."""
+    return bits & _BITS[np.uint64(min(count, 64))]  # type: ignore[no-any-return]
 
 
 @routine(inline=True)
 def _head(data: Bytes, at: int, end: int) -> int:
-    """Return the chunk at a position, without the bytes from `end` on."""
-    return _load(data, at) & (-1 if end - at >= 8 else (1 << 8 * (end - at)) - 1)
-
-
-@routine(inline=True)
-def _count_plain(chunk: int) -> int:
-    """Count the ASCII letters and digits that a chunk starts with."""
-    # Adding 0x80 - x to a seven-bit byte sets its top bit if the byte is x or more.
-    low = chunk & ~_TOPS
-    small = low | 0x20 * _ONES
-    letters = small + (0x80 - 0x61) * _ONES & ~(small + (0x80 - 0x7B) * _ONES)
-    digits = low + (0x80 - 0x30) * _ONES & ~(low + (0x80 - 0x3A) * _ONES)
-    others = (~(letters | digits) | chunk) >> 7 & _ONES
-    return (others - 1 & ~others & _ONES) * _ONES >> 56
-
-
-@routine(inline=True)
-def _read_plain(data: Bytes, at: int, end: int, keys: Bytes, to: int) -> tuple[int, int]:
-    """Fold ASCII letters and digits into `keys`. Return the new `at` and `to`."""
-    while True:
-        chunk = _load(data, at)
-        _store(keys, to, chunk | 0x20 * _ONES)
-        size = min(_count_plain(chunk), end - at)
-        at, to = at + size, to + size
-        if size < 8:
-            return at, to
+    """Return the eight bytes at a position, without those from `end` on."""
+    return _low_bits(load_chunk(data, at), 8 * (end - at))
 
 
 @routine()
@@ -166,7 +164,7 @@ def _read_word(
                 keys[to] = alphabet.forms[byte]
                 to += 1
         else:
-            _store(keys, to, _load(data, at))
+            store_chunk(keys, to, load_chunk(data, at))
             to += size
         at += size
     return at, to
@@ -178,10 +176,10 @@ def _signature(key: Bytes, start: int, end: int) -> int:
         return _head(key, start, end) | end - start << 56
     signature = end - start
     while end - start > 16:
-        signature = (signature ^ signature >> 32 ^ _load(key, start)) * _GOLDEN
+        signature = (signature ^ signature >> 32 ^ load_chunk(key, start)) * _GOLDEN
         start += 8
-    signature = (signature ^ signature >> 32 ^ _load(key, start)) * _GOLDEN
-    return signature ^ _load(key, end - 8) | _LONG
+    signature = (signature ^ signature >> 32 ^ load_chunk(key, start)) * _GOLDEN
+    return signature ^ load_chunk(key, end - 8) | _LONG
 
 
 @routine(inline=True)
@@ -307,7 +305,7 @@ def _longest(
             if row >= 0 and (at > best or best_row < 0):
                 best, best_row = at, row
             byte, bit = _prefix_bit(index, key, length)
-            if not index.prefixes[byte] & bit:
+            if at - start >= LONGEST_PHRASE or not index.prefixes[byte] & bit:
                 break
             code, size = _decode(data, at)
             while rules.across and at < end and kinds[code] < UNSPACED:
@@ -317,30 +315,6 @@ def _longest(
                 break
             at = _unit_end(data, at, end, kinds)
     return best, best_row
-
-
-@routine()
-def _look_up(
-    words: Offsets, data: Bytes, keys: Bytes, case: int, index: Index, stop: Index
-) -> None:
-    """Fill in the rows of waiting words, in stages, so that their cache misses overlap."""
-    for word in words:
-        row = index.slots[_bucket(word[_SIGNATURE], len(index.slots))]
-        prefetch(index.signatures, row)
-        prefetch(index.variants, row)
-        prefetch(index.key_offsets, row)
-    for word in words:
-        row = index.slots[_bucket(word[_SIGNATURE], len(index.slots))]
-        prefetch(index.keys, index.key_offsets[max(row, 0)])
-    for word in words:
-        start, end, key_start, key_end = word[_START], word[_END], word[_KEY_START], word[_KEY_END]
-        if word[_ROW] == _WAITING:
-            first = index.slots[_slot(index, keys, key_start, key_end, word[_SIGNATURE])]
-            word[_ROW] = _choose(index, first, case, data, start, end)
-        if len(stop.variants):
-            first = _chain(stop, keys, key_start, key_end)
-            if _choose(stop, first, LISTED, data, start, end) >= 0:
-                word[_ROW] = DROPPED
 
 
 @routine()
@@ -365,23 +339,81 @@ def _pieces(key: Bytes, longest: int, index: Index, piece: Bytes, ids: Ids) -> i
 
 
 @routine()
-def _emit(
-    words: Offsets, rules: Rules, index: Index, scratch: Bytes, found: Found, count: int
+def _next_word(
+    data: Bytes,
+    start: int,
+    end: int,
+    floor: int,
+    tables: Tables,
+    scratch: Bytes,
+    ids: Ids,
+) -> tuple[int, int]:
+    """Read a word, or a character that starts none. Return its end, and how many `ids` it has."""
+    (rules, alphabet, index, stop), key = tables, scratch[0]
+    at, length = _read_word(data, start, end, floor, alphabet, key, _ZERO)
+    code, size = _decode(data, at)
+    if floor == LETTER and (alphabet.kinds[code] == UNSPACED or (rules.across and at > start)):
+        at, row = _longest(data, start, end, rules, alphabet, index, scratch)
+        _, length = _read_word(data, start, at, SPACE, alphabet, key, _ZERO)
+    elif length:
+        row = _choose(index, _chain(index, key, _ZERO, length), rules.case, data, start, at)
+    if not length:
+        return at if at > start else at + size, 0
+    if len(stop.variants) and (
+        _choose(stop, _chain(stop, key, _ZERO, length), LISTED, data, start, at) >= 0
+    ):
+        row = DROPPED
+    if row == UNKNOWN and rules.longest_piece:
+        count = _pieces(key[:length], rules.longest_piece, index, scratch[1], ids)
+        if count:
+            return at, count
+    ids[0] = row
+    return at, 1
+
+
+@routine(inline=True)
+def _keep(found: Found, count: int, n_ids: int, start: int, end: int) -> int:
+    """Count in the ids that were just written for a word, if they are wanted."""
+    if not len(found.spans):
+        return count + n_ids * (found.ids[np.uint64(count)] >= 0)  # type: ignore[no-any-return]
+    for entry in range(count, count + n_ids):
+        found.spans[entry, 0], found.spans[entry, 1] = start, end
+    return count + n_ids
+
+
+@routine()
+def _read_runs(
+    n_runs: int,
+    data: Bytes,
+    whole: Flags,
+    tables: Tables,
+    scratch: Bytes,
+    memo: Offsets,
+    found: Found,
+    count: int,
 ) -> int:
-    """Append words to the `count` ids already found, and return the new count."""
-    keeps_all = len(found.spans) > 0
-    for word in words:
-        n_ids = 0
-        if rules.longest_piece and word[_ROW] == UNKNOWN:
-            key = scratch[0, word[_KEY_START] : word[_KEY_END]]
-            n_ids = _pieces(key, rules.longest_piece, index, scratch[1], found.ids[count:])
-        if not n_ids:
-            found.ids[count], n_ids = word[_ROW], int(keeps_all or word[_ROW] >= 0)
-        if keeps_all:
-            for at in range(count, count + n_ids):
-                found.spans[at, 0], found.spans[at, 1] = word[_START], word[_END]
-        count += n_ids
-        found.offsets[word[_TEXT] + 1] = count
+    """Append the words of the queue's runs to the `count` ids so far, and return the new count."""
+    queue, ids = found.queue, found.ids
+    for run in range(n_runs):
+        text, at, size = queue[_TEXT, run], queue[_START, run], queue[_SIZE, run]
+        low, high, slot = queue[_LOW, run], queue[_HIGH, run], np.uint64(queue[_SLOT, run])
+        end, to, rest = at + size, np.uint64(count), memo[slot + _THREE]
+        if not memo[slot] ^ low | memo[slot + _ONE] ^ high | rest >> 40 ^ size:
+            first = memo[slot + _TWO]
+            ids[to + _TWO], ids[to + _ONE], ids[to] = rest, first >> 32, first
+            count = _keep(found, count, rest >> 32 & 0xFF, at, end)
+        else:
+            floor, n_read = SPACE if whole[text] else tables.rules.floor, 0
+            while at < end:
+                start, own, n_read = at, ids[count:], n_read + 1
+                at, n_ids = _next_word(data, start, end, floor, tables, scratch, own)
+                if at - start == size <= _MEMO_BYTES and n_ids <= _MEMO_IDS:
+                    memo[slot], memo[slot + _ONE] = low, high
+                    memo[slot + _TWO] = own[0] & _32_BITS | own[1] << 32
+                    memo[slot + _THREE] = own[2] & _32_BITS | n_ids << 32 | size << 40
+                count = _keep(found, count, n_ids, start, at)
+                heed_interrupt(n_read)
+        found.offsets[np.uint64(text + 1)] = count
     return count
 
 
@@ -390,49 +422,50 @@ def split(
     strings: Packed,
     bounds: Offsets,
     whole: Flags,
-    rules: Rules,
-    alphabet: Alphabet,
-    index: Index,
-    stop: Index,
+    ranges: Bytes,
+    tables: Tables,
     scratch: Bytes,
+    memo: Offsets,
     found: Found,
 ) -> None:
     """Split texts and look their words up.
 
     Text i is `strings` ``bounds[i]`` to ``bounds[i + 1]``, which are its tokens if ``whole[i]``.
-    Each of the three rows of `scratch` has `room_for` the strings.
+    `ranges` has the first and last of each range of bytes that a run can hold. Each of the three
+    rows of `scratch` has `room_for` the strings. A `memo` serves any number of calls
+    under the same rules.
     """
-    data, keys, queue = strings.data, scratch[0], found.queue
-    count = n_waiting = to = _ZERO
-    found.offsets[0] = 0
+    data, queue = strings.data, found.queue
+    count = n_waiting = start = found.offsets[0] = _ZERO
     for text in range(len(whole)):
-        found.offsets[text + 1] = 0
-        floor = SPACE if whole[text] else rules.floor
-        matches, across = floor == LETTER, floor == LETTER and rules.across
+        found.offsets[text + 1], is_token = 0, whole[text]
         for string in range(bounds[text], bounds[text + 1]):
-            at, end = strings.offsets[string], strings.offsets[string + 1] - 1
-            while at < end:
-                start, key_start, row, gap = at, to, _WAITING, 1
-                at, to = _read_plain(data, at, end, keys, to)
-                byte = data[np.uint64(at)]
-                if byte >= 0x80 or (alphabet.kinds[byte] >= floor and at < end) or across:
-                    at, to = _read_word(data, at, end, floor, alphabet, keys, to)
-                    code, gap = _decode(data, at)
-                    if matches and (alphabet.kinds[code] == UNSPACED or (across and at > start)):
-                        at, row = _longest(data, start, end, rules, alphabet, index, scratch)
-                        _, to = _read_word(data, start, at, SPACE, alphabet, keys, key_start)
-                        gap = 0
-                word, signature = queue[np.uint64(n_waiting)], _signature(keys, key_start, to)
-                word[_TEXT], word[_START], word[_END], word[_ROW] = text, start, at, row
-                word[_KEY_START], word[_KEY_END], word[_SIGNATURE] = key_start, to, signature
-                prefetch(index.slots, _bucket(signature, len(index.slots)))
-                at, n_waiting = at + gap, n_waiting + (to > key_start)
-                if n_waiting == len(queue):
-                    _look_up(queue, data, keys, rules.case, index, stop)
-                    count = _emit(queue, rules, index, scratch, found, count)
-                    n_waiting = to = _ZERO
-    _look_up(queue[:n_waiting], data, keys, rules.case, index, stop)
-    _emit(queue[:n_waiting], rules, index, scratch, found, count)
+            last, is_open = strings.offsets[string + 1] - 1, False
+            for block in range(strings.offsets[string], last + 1, 64):
+                bits = -1 if is_token else 0
+                for each in range(0 if is_token else len(ranges)):
+                    bits |= bytes_within(data, block, ranges[each, 0], ranges[each, 1])
+                bits = _low_bits(bits, last - block)
+                starts, ends = bits & ~(bits << 1 | is_open), ~bits & (bits << 1 | is_open)
+                if not is_open:
+                    start, starts = block + lowest_bit(starts), starts & starts - 1
+                while ends:
+                    run, size = np.uint64(n_waiting), block + lowest_bit(ends) - start
+                    kept = np.uint64(min(size, _MEMO_BYTES))
+                    low = load_chunk(data, start) & _BYTES[kept, 0]
+                    high = load_chunk(data, start + 8) & _BYTES[kept, 1]
+                    # The same bytes may mean something else as a token, and get another slot.
+                    slot = ((low + 31 * high) * _GOLDEN >> 44 ^ 4 * is_token) & len(memo) - 4
+                    prefetch(memo, slot)
+                    queue[_TEXT, run], queue[_START, run], queue[_SIZE, run] = text, start, size
+                    queue[_LOW, run], queue[_HIGH, run], queue[_SLOT, run] = low, high, slot
+                    start, n_waiting = block + lowest_bit(starts), n_waiting + 1
+                    starts, ends = starts & starts - 1, ends & ends - 1
+                is_open = bits < 0
+                if n_waiting > QUEUE[1] - 32:  # The next block can end 32 runs.
+                    count = _read_runs(n_waiting, data, whole, tables, scratch, memo, found, count)
+                    n_waiting = _ZERO
+    _read_runs(n_waiting, data, whole, tables, scratch, memo, found, count)
     for text in range(len(whole)):
         found.offsets[text + 1] = max(found.offsets[text], found.offsets[text + 1])
 
@@ -446,8 +479,11 @@ def find(words: Packed, case: int, alphabet: Alphabet, index: Index, key: Bytes,
 
 
 @kernel()
-def fill_index(index: Index, alphabet: Alphabet) -> None:
-    """Complete an index that has only its spellings. Early rows, the commonest, get first pick."""
+def fill_index(index: Index, alphabet: Alphabet, any_prefix: bool) -> None:
+    """Complete an index that has only its spellings. Early rows, the commonest, get first pick.
+
+    `any_prefix` is for keys in which a text's words can end elsewhere than the `alphabet` says.
+    """
     index.key_offsets[0] = 0
     for row in range(len(index.variants)):
         at, end = index.spelling_offsets[row], index.spelling_offsets[row + 1] - 1
@@ -470,13 +506,13 @@ def fill_index(index: Index, alphabet: Alphabet) -> None:
                 other = index.variants[other]
             index.variants[other], index.variants[row] = row, -1
 
-        at, is_unspaced = _ZERO, False
-        while at < min(length, _LONGEST_PHRASE):
+        at, is_anywhere = _ZERO, any_prefix
+        while at < min(length, 3 * LONGEST_PHRASE):
             code, size = _decode(key, at)
-            if is_unspaced or alphabet.kinds[code] < LETTER or code == _UNDERSCORE:
+            if is_anywhere or alphabet.kinds[code] < LETTER or code == _UNDERSCORE:
                 byte, bit = _prefix_bit(index, key, at)
                 index.prefixes[byte] |= bit
-            is_unspaced |= alphabet.kinds[code] == UNSPACED
+            is_anywhere |= alphabet.kinds[code] == UNSPACED
             at += size
 
 
@@ -485,12 +521,13 @@ def flag_unnormalised(strings: Packed, classes: Bytes, flags: Flags) -> None:
     """Flag the strings that NFC might change."""
     for string in range(len(flags)):
         at, end = strings.offsets[string], strings.offsets[string + 1] - 1
-        bits = 0
-        for chunk in range(at, end, 8):
-            bits |= _load(strings.data, chunk)
-        flags[string], previous = False, 0
-        while bits & _TOPS and at < end:  # NFC leaves ASCII alone.
-            code, size = _decode(strings.data, at)
-            if classes[code] and (classes[code] == UNSURE or classes[code] < previous):
-                flags[string] = True
-            at, previous = at + size, classes[code]
+        flags[string], previous, next_at = False, 0, at
+        for block in range(at, end, 64):
+            leads = _low_bits(bytes_within(strings.data, block, FIRST_UNSTABLE, 0xFF), end - block)
+            while leads:
+                at, leads = block + lowest_bit(leads), leads & leads - 1
+                code, size = _decode(strings.data, at)
+                own = classes[code]
+                if own and (own == UNSURE or (own < previous and at == next_at)):
+                    flags[string] = True
+                previous, next_at = own, at + size

@@ -1,6 +1,7 @@
 """From a batch of texts to row ids."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from compose._checks import brief, check_choice, refuse
+from compose._jit import kernels_due, locked, rehearsal
 from compose._types import Bytes, Flags, Floats, Ids, Offsets, Text
 from compose.exceptions import InputError
 from compose.text._interface import Batch, Packed, decode, pack, unpack
-from compose.vectors import _scan, _unicode
+from compose.vectors import _plain, _scan, _unicode
 from compose.vectors._ngrams import Built, build
 from compose.vectors._table import WordVectors
 from compose.vectors._vocabulary import Vocabulary, in_nfc
@@ -21,6 +23,13 @@ Tokenizer = Callable[[str], Iterable[str]]
 
 CASES = {"auto": _scan.AUTO, "lower": _scan.LOWER, "exact": _scan.EXACT}
 _TOKENIZERS = ("auto", "words", "whitespace", "longest")
+_CUTS = dict.fromkeys(["auto", "words"], re.compile("[ \n,。]")) | {
+    "whitespace": re.compile("[ \n]")
+}
+_MEMO_SLOTS = 1 << 17  # 4 MB
+_HUGE = 1 << 20  # words
+_PIECE = 1 << 19  # characters of a huge text that are split at a time
+_WORK_PER_TEXT = 30  # as characters
 
 
 @dataclass(slots=True)
@@ -43,6 +52,11 @@ class Tokens:
         return self.offsets[1:] - self.offsets[:-1]
 
     @property
+    def is_huge(self) -> bool:
+        """Whether it holds a text that takes seconds."""
+        return len(self.ids) > _HUGE
+
+    @property
     def note(self) -> Any:
         """What is kept about the first text, which is the only one of a `Words`, or None."""
         return self.notes[0] if self.notes else None
@@ -51,7 +65,7 @@ class Tokens:
         """Set `first_empty`, if one of the batch's texts is."""
         lengths = self.lengths
         if not lengths[shortest := lengths.argmin()]:
-            text = batch.texts[shortest]
+            text = batch.texts[int(shortest)]
             self.first_empty = str(text) if isinstance(text, str) else list(map(str, text))
 
     def rows(self, table: WordVectors) -> tuple[Floats, Ids]:
@@ -61,7 +75,7 @@ class Tokens:
         used, ids = np.unique(self.ids, return_inverse=True)
         own, built = np.split(used, [np.searchsorted(used, len(table))])
         matrix = np.concatenate([table.matrix[own], self.built.matrix[built - len(table)]])
-        return _unicode.read_only(matrix), ids.astype(np.int32)
+        return locked(matrix), ids.astype(np.int32)
 
 
 class Trace(NamedTuple):
@@ -103,18 +117,26 @@ class Splitter:
         self._function = tokenizer if callable(tokenizer) else None
         floor = _scan.SYMBOL if tokenizer == "whitespace" else _scan.LETTER
         pieces = table._parts.pieces
-        self._has_own_rules = tokenizer == "auto" or pieces is None
+        self._alphabet = table._vocabulary.alphabet
+        if tokenizer != "auto":
+            self._alphabet = self._alphabet._replace(kinds=_unicode.alphabet().kinds)
+        self._ranges = _unicode.run_ranges(
+            self._alphabet.kinds, _scan.SPACE if tokenizer == "longest" else floor
+        )
+        self._memos: list[Offsets] = []  # those that no thread is using
         self._has_own_tokenizer = tokenizer == "auto" and table._parts.tokenizer is not None
         self._rules = _scan.Rules(
             floor,
             case=_scan.LOWER if pieces else CASES[case],
             across=tokenizer == "longest",
-            longest_piece=table._vocabulary.longest if pieces else 0,
+            longest_piece=int(bool(pieces)),
         )
         self._stop_words = Vocabulary(pack(list_stop_words(stop_words)), pieces)
         self._is_compiled = table._parts.ngrams is None and not self._has_own_tokenizer
         # The most characters that a workspace can split.
         self.longest_at_once = LONGEST if self._is_compiled and self._function is None else -1
+        # Where a text can be cut without changing its words.
+        self._cuts = _CUTS.get(tokenizer) if self.longest_at_once > 0 else None  # type: ignore[arg-type]
 
     @property
     def stop_words(self) -> list[str]:
@@ -127,7 +149,11 @@ class Splitter:
 
     def split(self, batch: Batch) -> Tokens:
         """Return the known words."""
-        if self._is_compiled:
+        if batch.is_huge and batch.all_strings and self._cuts is not None:
+            each = [list(self._in_pieces(str(text), self._cuts)) for text in batch.texts]
+            ids, built = np.concatenate([np.empty(0, np.int32), *chain(*each)]), None
+            offsets = np.cumsum([0, *(sum(map(len, pieces)) for pieces in each)])
+        elif self._is_compiled:
             ids, offsets, _, _, built = self._scan(batch, keep_all=False)
         else:
             if self._has_own_tokenizer and not len(self._stop_words):
@@ -155,9 +181,19 @@ class Splitter:
         trace.ids[unknown] = np.where(rows < 0, _scan.UNKNOWN, rows + len(self.table))
         return trace._replace(built=built)
 
+    def _in_pieces(self, text: str, cuts: re.Pattern[str]) -> Iterator[Ids]:
+        """Yield the ids of a huge text, which is never copied whole."""
+        start = 0
+        while start < len(text):
+            cut = cuts.search(text, start + _PIECE)
+            end = cut.start() if cut else len(text)
+            piece = Batch(0, [text[start:end]], True, n_left=(len(text) - start) // _PIECE)
+            yield self._scan(piece, keep_all=False).ids.copy()
+            start = end
+
     def _scan(self, batch: Batch, keep_all: bool) -> Trace:
-        strings: list[Any] = batch.texts
-        if batch.all_strings and self._function is None:
+        strings: Sequence[Any] = batch.texts
+        if are_texts := batch.all_strings and self._function is None:
             bounds, whole = np.arange(len(batch) + 1), np.zeros(len(batch), bool)
         else:
             texts = self._tokenized(batch)
@@ -165,19 +201,33 @@ class Splitter:
             lists = [[text] if isinstance(text, str) else text for text in texts]
             bounds = np.cumsum([0, *map(len, lists)])
             strings = list(chain.from_iterable(lists))
-        packed = in_nfc(pack(strings), strings)
-        arguments = self._arguments(packed, bounds, whole, keep_all)
+        if (vocabulary := self.table._vocabulary).is_compiled(*_work(batch)):
+            packed = batch.pack() if are_texts else pack(strings)
+            return self._scan_compiled(in_nfc(packed, strings), bounds, whole, keep_all)
+        normal = list(map(_plain.nfc, strings))
+        settings = self._rules, self._alphabet.kinds, vocabulary.plain, self._stop_words.plain
+        return Trace(*_plain.split(normal, bounds, whole, *settings, keep_all))
+
+    def _scan_compiled(
+        self, packed: Packed, bounds: Offsets, whole: Flags, keep_all: bool
+    ) -> Trace:
+        try:
+            memo = self._memos.pop()
+        except IndexError:  # This is the first call, or other threads have them all.
+            memo = _scan.new_memo(_MEMO_SLOTS)
+        arguments = self._arguments(packed, bounds, whole, memo, keep_all)
         _scan.split(*arguments)
+        self._memos.append(memo)
         found = arguments[-1]
         count = found.offsets[-1]
         return Trace(found.ids[:count], found.offsets, found.spans[:count], packed.data)
 
     def _arguments(
-        self, packed: Packed, bounds: Offsets, whole: Flags, keep_all: bool
+        self, packed: Packed, bounds: Offsets, whole: Flags, memo: Offsets, keep_all: bool
     ) -> tuple[Any, ...]:
         """Return the arguments of `_scan.split`, the last of which it fills."""
         # Room for a word in every byte. Pages that are never written cost no memory.
-        room = len(packed.data) + 1
+        room, vocabulary = len(packed.data), self.table._vocabulary
         found = _scan.Found(
             ids=np.empty(room, np.int32),
             offsets=np.empty(len(bounds), np.int64),
@@ -185,13 +235,12 @@ class Splitter:
             queue=np.empty(_scan.QUEUE, np.int64),
         )
         scratch = np.empty((3, _scan.room_for(packed)), np.uint8)
-        indexes = self.table._vocabulary.index, self._stop_words.index
-        alphabet = self.table._vocabulary.alphabet
-        if not self._has_own_rules:
-            alphabet = alphabet._replace(kinds=_unicode.alphabet().kinds)
-        return packed, bounds, whole, self._rules, alphabet, *indexes, scratch, found
+        rules = self._rules._replace(longest_piece=self._rules.longest_piece and vocabulary.longest)
+        tables = _scan.Tables(rules, self._alphabet, vocabulary.index, self._stop_words.index)
+        return packed, bounds, whole, self._ranges, tables, scratch, memo, found
 
     def _own_ids(self, batch: Batch) -> tuple[Ids, Offsets]:
+        kernels_due(*_work(batch))  # for the sums
         ids, offsets = self.table._tokenizer.ids(batch.texts)
         ids[ids >= len(self.table)] = _scan.UNKNOWN  # The table was loaded with a limit.
         return ids, offsets
@@ -204,7 +253,7 @@ class Splitter:
         spans = np.column_stack([packed.offsets[numbers], packed.offsets[numbers + 1] - 1])
         return Trace(ids, offsets, spans, packed.data)
 
-    def _tokenized(self, batch: Batch) -> list[Text]:
+    def _tokenized(self, batch: Batch) -> Sequence[Text]:
         """Apply the user's tokenizer, if there is one, to each text that is a string."""
         if self._function is None:
             return batch.texts
@@ -212,6 +261,19 @@ class Splitter:
             _call(self._function, text, position) if text and isinstance(text, str) else text
             for position, text in enumerate(batch.texts, batch.start)
         ]
+
+
+def _work(batch: Batch) -> tuple[int, int]:
+    """Return the work of a batch, and that of its call from there on."""
+    work = batch.size + _WORK_PER_TEXT * len(batch)
+    return work, work * max(batch.n_left, len(batch)) // len(batch)
+
+
+@rehearsal
+def _rehearse() -> None:
+    table, word = WordVectors(["α"], [[1]]), pack(["α"])
+    Splitter(table)._scan_compiled(word, np.arange(2), np.zeros(1, bool), keep_all=False)
+    table._vocabulary.find_compiled(word, _scan.AUTO)
 
 
 def _call(tokenizer: Tokenizer, text: str, position: int) -> list[str]:

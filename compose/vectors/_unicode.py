@@ -4,11 +4,11 @@ import string
 import unicodedata
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from compose._jit import locked
 from compose._types import Bytes
 from compose.text._interface import pack
 from compose.vectors._scan import (
@@ -20,8 +20,6 @@ from compose.vectors._scan import (
     UNSURE,
     Alphabet,
 )
-
-A = TypeVar("A", bound=np.ndarray)
 
 _N_CODES = 0x110000
 # All that Unicode has assigned, apart from private use.
@@ -107,13 +105,13 @@ def composition_classes() -> Bytes:
             classes[ord(char)] = UNSURE
         elif not parts[0].startswith("<"):
             classes[int(parts[-1], 16)] = UNSURE
-    return read_only(classes)
+    return locked(classes)
 
 
-def read_only(array: A) -> A:
-    """Lock an array. numba compiles a kernel anew for each mix of locked and writable ones."""
-    array.setflags(write=False)
-    return array
+def run_ranges(kinds: Bytes, floor: int) -> Bytes:
+    """Return the first and last of each range of bytes that words of some `floor` can hold."""
+    inside: Bytes = np.r_[False, kinds[:128] >= floor, np.ones(128, bool), False]
+    return locked((np.diff(inside).nonzero()[0].reshape(-1, 2) - [0, 1]).astype(np.uint8))
 
 
 def _alphabet(kinds: Bytes, folded: dict[str, str]) -> Alphabet:
@@ -122,7 +120,7 @@ def _alphabet(kinds: Bytes, folded: dict[str, str]) -> Alphabet:
     changes = np.zeros(_N_CODES, np.uint16)
     changes[list(map(ord, chars))] = np.arange(1, len(chars) + 1)
     forms = pack(["", *(folded[char] for char in chars)])
-    return Alphabet(read_only(kinds), read_only(changes), *forms, first_capital=len(small) + 1)
+    return Alphabet(locked(kinds), locked(changes), *forms, first_capital=len(small) + 1)
 
 
 def _capitals() -> list[int]:

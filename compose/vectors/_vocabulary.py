@@ -1,23 +1,23 @@
 """A list of words that kernels can search."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
 from compose._forks import cached_property
+from compose._jit import kernels_due, locked
 from compose._types import Ids
-from compose.text._interface import Packed, pack, unpack
+from compose.text._interface import Packed, decode, pack, string_at, unpack
 from compose.vectors import _scan, _unicode
-from compose.vectors._unicode import read_only
+from compose.vectors._plain import PlainIndex, nfc
 
 
 class Vocabulary:
-    """Words, and a hash index over them that is built when first needed and never stored."""
+    """Words, and indexes over them that are built when first needed and never stored."""
 
     def __init__(self, words: Packed, pieces: str | None = None) -> None:
         self._pieces = pieces
-        self.words = Packed(read_only(np.asarray(words.data)), read_only(np.asarray(words.offsets)))
+        self.words = Packed(locked(np.asarray(words.data)), locked(np.asarray(words.offsets)))
 
     def __len__(self) -> int:
         return len(self.words.offsets) - 1
@@ -49,16 +49,35 @@ class Vocabulary:
             spellings=spellings.data,
             spelling_offsets=spellings.offsets,
         )
-        _scan.fill_index(index, self.alphabet)
+        _scan.fill_index(index, self.alphabet, self._pieces == "bert")
         return index
+
+    @cached_property
+    def plain(self) -> PlainIndex:
+        """The index that serves until the kernels are in use."""
+        return PlainIndex(unpack(self.words), self.alphabet)
 
     @cached_property
     def is_lower(self) -> bool:
         """Whether no word has a capital."""
-        return bool(self.index.is_lower.all())
+        text = decode(self.words.data)
+        return text == text.lower()
+
+    def is_compiled(self, work: int, whole_call: int = 0) -> bool:
+        """Tell whether kernels are to do some `work` here, which may need an index built first."""
+        if not kernels_due(work + len(self) * ("plain" not in vars(self)), whole_call):
+            return False
+        vars(self).pop("plain", None)
+        return True
 
     def find(self, words: Packed, case: int) -> Ids:
         """Return each word's row under one of `_scan`'s rules for case, or -1."""
+        if self.is_compiled(len(words.data)):
+            return self.find_compiled(words, case)
+        return np.array([self.plain.find(nfc(word), case) for word in unpack(words)], np.int32)
+
+    def find_compiled(self, words: Packed, case: int) -> Ids:
+        """Do the same in a kernel."""
         words = in_nfc(words)
         rows = np.empty(len(words.offsets) - 1, np.int32)
         key = np.empty(_scan.room_for(words), np.uint8)
@@ -68,13 +87,15 @@ class Vocabulary:
 
 def in_nfc(packed: Packed, strings: Sequence[str] | None = None) -> Packed:
     """Normalise packed strings. Passing the `strings` themselves saves unpacking them."""
-    if packed.data.max(initial=0) < 0xCC:
+    if packed.data.max(initial=0) < _scan.FIRST_UNSTABLE:
         return packed
     flags = np.empty(len(packed.offsets) - 1, bool)
     _scan.flag_unnormalised(packed, _unicode.composition_classes(), flags)
-    if not flags.any():
+    places = flags.nonzero()[0].tolist()
+    typed = [string_at(packed, at) if strings is None else strings[at] for at in places]
+    if (changed := list(map(nfc, typed))) == typed:
         return packed
     normal = unpack(packed) if strings is None else list(strings)
-    for at in flags.nonzero()[0].tolist():
-        normal[at] = unicodedata.normalize("NFC", normal[at])
+    for at, string in zip(places, changed, strict=True):
+        normal[at] = string
     return pack(normal)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from compose._jit import bind
-from compose.text._interface import Packed
+from compose._jit import bind, locked
+from compose.text._interface import PADDING, Packed
 from compose.vectors import _scan
-from compose.vectors._unicode import read_only
 
 LONGEST = 2048  # in characters
+_MEMO_SLOTS = 1 << 15  # 1 MB
 
 
 class Workspace:
@@ -26,9 +26,10 @@ class Workspace:
 
     def __init__(self, arguments_for: Callable[..., tuple[Any, ...]]) -> None:
         # A character takes four bytes at most, and NFC turns it into three at most.
-        data, ends = np.zeros(12 * LONGEST + 16, np.uint8), np.zeros(2, np.int64)
-        packed = Packed(read_only(data.view()), read_only(ends.view()))
-        *settings, found = arguments_for(packed, np.arange(2), np.zeros(1, bool), keep_all=False)
+        data, ends = np.zeros(12 * LONGEST + 1 + len(PADDING), np.uint8), np.zeros(2, np.int64)
+        packed = Packed(locked(data), locked(ends))
+        one_text = packed, np.arange(2), np.zeros(1, bool)
+        *settings, found = arguments_for(*one_text, _scan.new_memo(_MEMO_SLOTS), keep_all=False)
         self.ids, self.offsets = found.ids, found.offsets
         self._split = bind(_scan.split, *settings, found)
         self._data, self._ends, self._counts = data.data, ends.data, found.offsets.data

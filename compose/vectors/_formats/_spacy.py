@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from compose._checks import warn
-from compose._jit import kernel
 from compose.exceptions import FormatError, VocabularyWarning
 from compose.text._interface import Packed, pack
 from compose.vectors._formats._recognise import SPACY_FOLDERS
@@ -54,9 +53,7 @@ def read(folder: Path) -> Parts:
 
 def _table(vocab: Path, rows: dict[int, int]) -> Parts:
     strings = json.loads((vocab / "strings.json").read_bytes())
-    keys = np.empty(len(strings), np.uint64)
-    _murmur(pack(strings), keys)
-    words = dict(zip(keys.tolist(), strings, strict=True))
+    words = dict(zip(_murmur(pack(strings)).tolist(), strings, strict=True))
     for first, labels in _LABELS.items():
         words.update(enumerate(labels.split(), first))
     named = {words[key]: row for key, row in rows.items() if key in words}
@@ -72,19 +69,16 @@ def _table(vocab: Path, rows: dict[int, int]) -> Parts:
     return assemble(named.keys(), np.load(vocab / "vectors", mmap_mode="r")[chosen], copy=False)
 
 
-@kernel()
-def _murmur(strings: Packed, out: NDArray[np.uint64]) -> None:
-    """Hash with MurmurHash64A."""
-    for string in range(len(out)):
-        start, end = strings.offsets[string], strings.offsets[string + 1] - 1
-        code = _SEED ^ np.uint64(end - start) * _MURMUR
-        for at in range(start, end, 8):
-            chunk = np.uint64(0)
-            for byte in range(min(8, end - at)):
-                chunk |= np.uint64(strings.data[at + byte]) << np.uint64(8 * byte)
-            if end - at >= 8:
-                chunk *= _MURMUR
-                chunk = (chunk ^ chunk >> _SHIFT) * _MURMUR
-            code = (code ^ chunk) * _MURMUR
-        code = (code ^ code >> _SHIFT) * _MURMUR
-        out[string] = code ^ code >> _SHIFT
+def _murmur(strings: Packed) -> NDArray[np.uint64]:
+    """Hash with MurmurHash64A, a chunk of eight bytes from every string at a time."""
+    at, left = strings.offsets[:-1], np.diff(strings.offsets) - 1
+    chunks = np.ndarray(len(strings.data) - 7, "<u8", strings.data.data, strides=(1,))
+    codes, going = _SEED ^ left.astype(np.uint64) * _MURMUR, left.nonzero()[0]
+    for done in range(0, left.max(initial=0), 8):
+        going = going[left[going] > done]
+        spare = (64 - 8 * np.minimum(left[going] - done, 8)).astype(np.uint64)
+        chunk = chunks[at[going] + done] << spare >> spare
+        mixed = (chunk * _MURMUR ^ chunk * _MURMUR >> _SHIFT) * _MURMUR
+        codes[going] = (codes[going] ^ np.where(spare, chunk, mixed)) * _MURMUR
+    codes = (codes ^ codes >> _SHIFT) * _MURMUR
+    return np.asarray(codes ^ codes >> _SHIFT)

@@ -1,0 +1,33 @@
+"""``compose-vectors warm-up``."""
+
+from typing import Annotated
+
+import typer
+
+from compose.cli._options import note
+from compose.exceptions import ComposeError
+
+
+def warm_up(
+    methods: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[METHOD]...",
+            help="Methods with kernels of their own, such as gem. additive, sif and usif are "
+            "always included.",
+        ),
+    ] = None,
+) -> None:
+    """Compile the kernels into the cache, so that later runs are fast from the start."""
+    import compose
+    from compose._jit import folder_in_use, folders, use_kernels
+
+    composers = [compose.make(name.lower()) for name in methods or []]
+    use_kernels()
+    compose.warm_up(*composers)
+    if (folder := folder_in_use()) is None:
+        raise ComposeError(
+            f"The kernels could not be written to {' or '.join(map(str, folders()))}. "
+            "Set NUMBA_CACHE_DIR to a folder that is writable and has room."
+        )
+    note(f"The kernels are cached in {folder}.")

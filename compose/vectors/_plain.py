@@ -1,0 +1,164 @@
+"""Split text and look its words up in plain Python: the twin of `_scan`, with the same results."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from compose._forks import cached_property
+from compose._types import Bytes, Flags, Ids, Offsets
+from compose.text._interface import Packed, pack, unpack
+from compose.vectors._scan import (
+    AUTO,
+    DROPPED,
+    LETTER,
+    LISTED,
+    LONGEST_PHRASE,
+    LOWER,
+    MARK,
+    SPACE,
+    SYMBOL,
+    UNKNOWN,
+    UNSPACED,
+    Alphabet,
+    Rules,
+)
+
+Span = tuple[int, int]
+
+nfc = partial(unicodedata.normalize, "NFC")
+
+# These match the kinds of a text's characters. A unit is a word, or in a script without spaces one
+# character and its marks.
+_UNITS = {
+    SPACE: re.compile(b".+"),
+    SYMBOL: re.compile(b"[^%c]+" % SPACE),
+    LETTER: re.compile(b"[%c%c]+|%c%c*" % (LETTER, MARK, UNSPACED, MARK)),
+}
+
+
+class PlainIndex:
+    """A vocabulary's rows by spelling, and by key: the spelling with case folded."""
+
+    def __init__(self, words: list[str], alphabet: Alphabet) -> None:
+        changed, forms = alphabet.changes.nonzero()[0], unpack(Packed(*alphabet[2:4]))
+        self._forms = dict(
+            zip(
+                changed.tolist(),
+                map(forms.__getitem__, alphabet.changes[changed].tolist()),
+                strict=True,
+            )
+        )
+        spellings = list(map(nfc, words))
+        self._is_lower = [word == word.lower() for word in spellings]
+        # Of rows that are alike, the first that is in lower case is entered last, and so stays.
+        rows = sorted(range(len(words) - 1, -1, -1), key=self._is_lower.__getitem__)
+        self._by_spelling = {spellings[row]: row for row in rows}
+        self._by_key = {self.fold(spellings[row]): row for row in rows}
+
+    def fold(self, word: str) -> str:
+        """Return a word's key."""
+        return word.lower() if word.isascii() and word.isalnum() else word.translate(self._forms)
+
+    def find(self, word: str, case: int) -> int:
+        """Return the row of a word in NFC, or `UNKNOWN`."""
+        if case != LOWER and word in self._by_spelling:
+            return self._by_spelling[word]
+        row = self._by_key.get(self.fold(word), UNKNOWN)
+        is_allowed = case in (AUTO, LOWER) or (case == LISTED and row >= 0 and self._is_lower[row])
+        return row if is_allowed else UNKNOWN
+
+    def pieces(self, word: str) -> list[int]:
+        """Split a word by longest match. Return no rows if no piece fits at some point."""
+        key, at, rows = self.fold(word), 0, list[int]()
+        while at < len(key):
+            for end in range(min(len(key), at + self._longest), at, -1):
+                if (row := self._by_key.get("##" * (at > 0) + key[at:end])) is not None:
+                    break
+            else:
+                return []
+            rows.append(row)
+            at = end
+        return rows
+
+    def starts_a_key(self, phrase: str) -> bool:
+        """Tell whether longest match may find more after a phrase."""
+        key = self.fold(phrase)
+        at = bisect_left(self._keys, key)
+        return at < len(self._keys) and self._keys[at].startswith(key)
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self._by_key))
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return sorted(self._by_key)
+
+
+def split(
+    strings: list[str],
+    bounds: Offsets,
+    whole: Flags,
+    rules: Rules,
+    kinds: Bytes,
+    index: PlainIndex,
+    stop: PlainIndex,
+    keep_all: bool,
+) -> tuple[Ids, Offsets, Offsets, Bytes]:
+    """Do what `_scan.split` does to strings in NFC. Return what it finds, and their bytes."""
+    joined, starts = "\0".join(strings), [0, *accumulate(len(each) + 1 for each in strings)]
+    classes = kinds[np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")].tobytes()
+
+    @cache
+    def ids_of(word: str, row: int | None = None) -> list[int]:
+        if not index.fold(word):
+            return []
+        row = index.find(word, rules.case) if row is None else row
+        if stop.find(word, LISTED) >= 0:
+            row = DROPPED
+        rows = (row == UNKNOWN and rules.longest_piece and index.pieces(word)) or [row]
+        return rows if keep_all or rows[0] >= 0 else []
+
+    ids, spans, offsets = list[int](), list[Span](), [0]
+    for is_token, (first, last) in zip(whole.tolist(), pairwise(bounds.tolist()), strict=True):
+        floor = SPACE if is_token else rules.floor
+        for start, after in pairwise(starts[first : last + 1]):
+            units = [unit.span() for unit in _UNITS[floor].finditer(classes, start, after - 1)]
+            if floor == LETTER and (rules.across or classes.count(UNSPACED, start, after)):
+                words = _longest_matches(joined, units, rules, index)
+            else:
+                words = ((span, None) for span in units)
+            for span, row in words:
+                ids += (rows := ids_of(joined[span[0] : span[1]], row))
+                spans += [span] * len(rows)
+        offsets.append(len(ids))
+    data = pack(strings if keep_all else []).data
+    in_bytes = (data & 0xC0 != 0x80).nonzero()[0][np.array(spans * keep_all, np.int64)]
+    return np.array(ids, np.int32), np.array(offsets), in_bytes.reshape(-1, 2), data
+
+
+def _longest_matches(
+    text: str, units: list[Span], rules: Rules, index: PlainIndex
+) -> Iterator[tuple[Span, int | None]]:
+    """Yield the span and row of the most units that have a row, else of one unit, and so on."""
+    first = 0
+    while first < len(units):
+        start, best, best_row = units[first][0], first, UNKNOWN
+        for is_joined in range(1 + rules.across):
+            for last in range(first, len(units)):
+                phrase = typed = text[start : units[last][1]]
+                if is_joined:
+                    phrase = re.sub(r"\s+", "_", typed).replace("’", "'")
+                if (row := index.find(phrase, rules.case)) >= 0 and (last > best or best_row < 0):
+                    best, best_row = last, row
+                touches = last + 1 < len(units) and units[last + 1][0] == units[last][1]
+                is_short = len(typed.encode("utf-8", "surrogatepass")) < LONGEST_PHRASE
+                if not ((touches or rules.across) and is_short and index.starts_a_key(phrase)):
+                    break
+        yield (start, units[best][1]), best_row
+        first = best + 1
