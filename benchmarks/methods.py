@@ -9,7 +9,8 @@ import warnings
 from itertools import islice
 from pathlib import Path
 
-from speed import TURN, sample
+from speed import TURN
+from texts import sample
 from threadpoolctl import threadpool_limits
 
 import compose
@@ -30,6 +31,7 @@ def main() -> None:
     parser.add_argument("texts", type=Path, nargs="+", help="files with one sentence a line")
     arguments = parser.parse_args()
     threadpool_limits(1)
+    compose.warm_up()
     warnings.simplefilter("ignore", SignedTableWarning)
     texts, trees = (
         sample(arguments.texts, 50_000),

@@ -38,22 +38,10 @@ def test_kernels_stay_in_bounds(tmp_path):
     assert " passed" in python("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, **checked)
 
 
-def test_kernels_compile_when_no_cache_folder_is_writable():
-    script = """
-import tempfile
-def refuse(*args, **kwargs): raise PermissionError
-tempfile.TemporaryFile = refuse  # how numba tries a folder
-from compose import Additive, WordVectors
-from compose.vectors import _scan
-print(Additive(WordVectors(["a"], [[2]])).encode("a"), _scan.split.stats.cache_path)
-"""
-    assert python("-c", script) == "[2.] None\n"
-
-
 FORK = """
-import os, signal, sys, threading
-import numba
-from compose import Additive, WordVectors
+import os, platform, signal, sys, threading
+from compose import Additive, WordVectors, warm_up
+from compose._jit import _kernel
 from compose.vectors import _scan
 
 began, forked = threading.Event(), threading.Event()
@@ -68,12 +56,13 @@ def stall(owner, name):
     setattr(owner, name, stalled)
 
 stall({})
-thread = threading.Thread(target=Additive(sys.argv[1]).encode, args=["tea"])
+thread = threading.Thread(target=warm_up, args=[Additive(sys.argv[1])])
 thread.start()
 began.wait()
 if not os.fork():
     signal.alarm(120)
-    print(Additive(sys.argv[1]).encode("tea"), flush=True)
+    warm_up(mean := Additive(sys.argv[1]))
+    print(mean.encode("tea"), flush=True)
     os._exit(0)
 forked.set()
 sys.exit(os.wait()[1] != 0)
@@ -83,8 +72,13 @@ sys.exit(os.wait()[1] != 0)
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize(
     "step",
-    ["WordVectors, 'load'", "_scan, 'fill_index'", "numba.core.caching.Cache, 'load_overload'"],
-    ids=["reading", "indexing", "compiling"],
+    [
+        "WordVectors, 'load'",
+        "_scan, 'fill_index'",
+        "platform, 'machine'",
+        "_kernel._import_compiler().Cache, 'load_overload'",
+    ],
+    ids=["reading", "indexing", "importing", "compiling"],
 )
 def test_a_child_forked_while_a_table_is_opened_can_open_it(step, tmp_path):
     (tmp_path / "table.txt").write_text("hot 1 2\ntea 3 4\n")

@@ -214,6 +214,7 @@ def _remove(removal: Floats, chosen: Ids, out: Floats) -> float:
     is_noise = square < _NOISE * removed
     for column in range(len(out)):
         out[column] = 0 if is_noise else removal[vector, column]
+    store(removal, (vector, removal.shape[1] - LANES), spread(np.float32(0)))  # in case of NaN
     return square
 
 

@@ -57,7 +57,8 @@ def dispatcher(function: Callable[..., Any], options: dict[str, Any], digest: st
             "SIF and USIF run without numba."
         )
     shared: Any = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    compiled: Any = numba.njit(**shared | options)(function)
+    with LOCK:  # The first one sets numba up, under locks that a fork knows nothing of.
+        compiled: Any = numba.njit(**shared | options)(function)
     if "no_cpython_wrapper" not in options:
         compiled._cache = Cache(function, digest)
     return compiled

@@ -113,8 +113,9 @@ def _as_floats(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 
 @compiles(multiply_add, lambda _a, _b, c: c, _LanesType, _LanesType, _LanesType)
 def _multiply_add(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    a, b, c = arguments
-    return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+    kind, name = arguments[0].type, f"llvm.fmuladd.v{LANES}f{signature.return_type.dtype.bitwidth}"
+    fused = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * 3), name)  # type: ignore[no-untyped-call]
+    return builder.call(fused, arguments)
 
 
 @compiles(if_greater, lambda _a, _b, then: then, _LanesType, _LanesType, _LanesType)

@@ -1,16 +1,16 @@
 """Exact search for the rows of a matrix that are nearest by cosine, in bounded memory."""
 
-import math
-
 import numpy as np
 
-from compose._jit import kernel, locked
+from compose._jit import kernel, kernels_in_use, rehearsal
 from compose._types import Doubles, Floats, Ids
 from compose.vectors._normalise import normalise
 
 _QUERIES, _ROWS = 1024, 8192  # in one block
 # BLAS rounds differently for each shape of block, so it only makes a shortlist, this much longer.
 _SPARE = 8
+_WORTH_COMPILING = 1 << 22  # pairs of a query and a row
+_PAIRS = 256  # whose cosines are found at a time
 
 
 def nearest(queries: Floats, matrix: Floats, count: int) -> tuple[Ids, Doubles]:
@@ -19,11 +19,13 @@ def nearest(queries: Floats, matrix: Floats, count: int) -> tuple[Ids, Doubles]:
     size = min(count + _SPARE, len(matrix))
     shortlist = np.zeros((len(queries), size), np.int32)
     scores, units = np.full(shortlist.shape, -np.inf, np.float32), unit_rows(queries)
+    is_large = len(queries) * len(matrix) > _WORTH_COMPILING
+    keep_best = _keep_best if is_large or kernels_in_use() else _plain_keep_best
     for start in range(0, len(matrix) if len(queries) and size else 0, _ROWS):
         rows = unit_rows(matrix[start : start + _ROWS])
         for at in range(0, len(queries), _QUERIES):
             block = slice(at, at + _QUERIES)
-            _keep_best(units[block] @ rows.T, start, scores[block], shortlist[block])
+            keep_best(units[block] @ rows.T, start, scores[block], shortlist[block])
     shortlist.sort(axis=1)
     cosines = cosines_with(queries, np.arange(len(queries), dtype=np.int32), matrix, shortlist)
     order = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
@@ -32,8 +34,12 @@ def nearest(queries: Floats, matrix: Floats, count: int) -> tuple[Ids, Doubles]:
 
 def cosines_with(queries: Floats, which: Ids, matrix: Floats, rows: Ids) -> Doubles:
     """Return the cosine of each ``queries[which[i]]`` with each of ``matrix[rows[i]]``."""
-    out = np.empty(rows.shape)
-    _cosines(_locked(queries), which, _locked(matrix), np.ascontiguousarray(rows), out)
+    out, step = np.zeros(rows.shape), _PAIRS // max(rows.shape[1], 1) + 1
+    for block in (slice(at, at + step) for at in range(0, len(rows), step)):
+        left, right = queries[which[block]].astype(float), matrix[rows[block]].astype(float)
+        both, first = np.einsum("id,ijd->ij", left, right), np.einsum("id,id->i", left, left)
+        lengths = np.sqrt(first[:, np.newaxis] * np.einsum("ijd,ijd->ij", right, right))
+        np.divide(both, lengths, out=out[block], where=both != 0)
     return out
 
 
@@ -44,8 +50,18 @@ def unit_rows(matrix: Floats) -> Floats:
     return units
 
 
-def _locked(matrix: Floats) -> Floats:
-    return locked(np.ascontiguousarray(matrix, np.float32))
+def _plain_keep_best(block: Floats, start: int, scores: Floats, rows: Ids) -> None:
+    """Do what `_keep_best` does, by sorting."""
+    every, new = np.hstack([scores, block]), start + np.indices(block.shape)[1]
+    best = np.argsort(-every, axis=1, kind="stable")[:, : scores.shape[1]]
+    scores[:] = np.take_along_axis(every, best, axis=1)
+    rows[:] = np.take_along_axis(np.hstack([rows, new]), best, axis=1)
+
+
+@rehearsal
+def _rehearse() -> None:
+    none = np.empty((0, 1), np.float32)
+    _keep_best(none, 0, none, none.astype(np.int32))
 
 
 @kernel()
@@ -61,16 +77,3 @@ def _keep_best(block: Floats, start: int, scores: Floats, rows: Ids) -> None:
                     best[at], kept[at] = best[at - 1], kept[at - 1]
                     at -= 1
                 best[at], kept[at] = score, start + row
-
-
-@kernel(reorder=True)
-def _cosines(queries: Floats, which: Ids, matrix: Floats, rows: Ids, out: Doubles) -> None:
-    for at in range(len(out)):
-        query = queries[which[at]]
-        for place in range(out.shape[1]):
-            row, first, second, both = matrix[rows[at, place]], 0.0, 0.0, 0.0
-            for column in range(len(row)):
-                first += np.float64(query[column]) ** 2
-                second += np.float64(row[column]) ** 2
-                both += np.float64(query[column]) * row[column]
-            out[at, place] = both / math.sqrt(first * second) if both else 0.0

@@ -11,7 +11,7 @@ import numpy as np
 
 from compose._forks import cached_property
 from compose._types import Bytes, Flags, Ids, Offsets
-from compose.text._interface import Packed, pack, unpack
+from compose.text._interface import pack
 from compose.vectors._scan import (
     AUTO,
     DROPPED,
@@ -24,7 +24,6 @@ from compose.vectors._scan import (
     SYMBOL,
     UNKNOWN,
     UNSPACED,
-    Alphabet,
     Rules,
 )
 
@@ -44,15 +43,8 @@ _UNITS = {
 class PlainIndex:
     """A vocabulary's rows by spelling, and by key: the spelling with case folded."""
 
-    def __init__(self, words: list[str], alphabet: Alphabet) -> None:
-        changed, forms = alphabet.changes.nonzero()[0], unpack(Packed(*alphabet[2:4]))
-        self._forms = dict(
-            zip(
-                changed.tolist(),
-                map(forms.__getitem__, alphabet.changes[changed].tolist()),
-                strict=True,
-            )
-        )
+    def __init__(self, words: list[str], forms: dict[int, str]) -> None:
+        self._forms = forms
         spellings = list(map(nfc, words))
         self._is_lower = [word == word.lower() for word in spellings]
         # Of rows that are alike, the first that is in lower case is entered last, and so stays.
@@ -129,7 +121,7 @@ def split(
         floor = SPACE if is_token else rules.floor
         for start, after in pairwise(starts[first : last + 1]):
             units = [unit.span() for unit in _UNITS[floor].finditer(classes, start, after - 1)]
-            if floor == LETTER and (rules.across or classes.count(UNSPACED, start, after)):
+            if floor == LETTER and (rules.across or classes.count(int(UNSPACED), start, after)):
                 words = _longest_matches(joined, units, rules, index)
             else:
                 words = ((span, None) for span in units)

@@ -29,7 +29,7 @@ _CUTS = dict.fromkeys(["auto", "words"], re.compile("[ \n,。]")) | {
 _MEMO_SLOTS = 1 << 17  # 4 MB
 _HUGE = 1 << 20  # words
 _PIECE = 1 << 19  # characters of a huge text that are split at a time
-_WORK_PER_TEXT = 30  # as characters
+_WORK_PER_TEXT, _WORK_PER_BATCH = 30, 300  # as characters
 
 
 @dataclass(slots=True)
@@ -265,7 +265,7 @@ class Splitter:
 
 def _work(batch: Batch) -> tuple[int, int]:
     """Return the work of a batch, and that of its call from there on."""
-    work = batch.size + _WORK_PER_TEXT * len(batch)
+    work = batch.size + _WORK_PER_TEXT * len(batch) + _WORK_PER_BATCH
     return work, work * max(batch.n_left, len(batch)) // len(batch)
 
 

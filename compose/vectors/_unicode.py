@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from compose._jit import locked
 from compose._types import Bytes
-from compose.text._interface import pack
+from compose.text._interface import Packed, pack, unpack
 from compose.vectors._scan import (
     LETTER,
     MARK,
@@ -106,6 +106,14 @@ def composition_classes() -> Bytes:
         elif not parts[0].startswith("<"):
             classes[int(parts[-1], 16)] = UNSURE
     return locked(classes)
+
+
+@cache
+def folded_forms(is_bert: bool) -> dict[int, str]:
+    """Return an alphabet's folded forms as ``str.translate`` takes them."""
+    _, changes, data, offsets, _ = bert_alphabet() if is_bert else alphabet()
+    forms = unpack(Packed(data, offsets))
+    return {code: forms[changes[code]] for code in changes.nonzero()[0].tolist()}
 
 
 def run_ranges(kinds: Bytes, floor: int) -> Bytes:

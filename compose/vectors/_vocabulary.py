@@ -16,7 +16,7 @@ class Vocabulary:
     """Words, and indexes over them that are built when first needed and never stored."""
 
     def __init__(self, words: Packed, pieces: str | None = None) -> None:
-        self._pieces = pieces
+        self._is_bert = pieces == "bert"
         self.words = Packed(locked(np.asarray(words.data)), locked(np.asarray(words.offsets)))
 
     def __len__(self) -> int:
@@ -25,7 +25,7 @@ class Vocabulary:
     @property
     def alphabet(self) -> _scan.Alphabet:
         """How characters are classed and folded, in these words and in text that is to match."""
-        return _unicode.bert_alphabet() if self._pieces == "bert" else _unicode.alphabet()
+        return _unicode.bert_alphabet() if self._is_bert else _unicode.alphabet()
 
     @cached_property
     def longest(self) -> int:
@@ -49,13 +49,13 @@ class Vocabulary:
             spellings=spellings.data,
             spelling_offsets=spellings.offsets,
         )
-        _scan.fill_index(index, self.alphabet, self._pieces == "bert")
+        _scan.fill_index(index, self.alphabet, self._is_bert)
         return index
 
     @cached_property
     def plain(self) -> PlainIndex:
         """The index that serves until the kernels are in use."""
-        return PlainIndex(unpack(self.words), self.alphabet)
+        return PlainIndex(unpack(self.words), _unicode.folded_forms(self._is_bert))
 
     @cached_property
     def is_lower(self) -> bool:

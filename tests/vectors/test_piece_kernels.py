@@ -5,15 +5,14 @@ from hypothesis import strategies as st
 
 from compose import Additive, WordVectors
 from compose.building._pieces import splitter_for
-from compose.text._input import Batches
 from tests import twins
+from tests.vectors.test_split_kernels import split_both_ways
 
 STEMS = st.text("abéж", min_size=1, max_size=9)
 
 
 def pieces_of(text, pieces, rules):
-    (batch,) = Batches([text])
-    return [pieces[row] for row in splitter_for(pieces, rules).split(batch).ids]
+    return [pieces[row] for row in split_both_ways(splitter_for(pieces, rules), [text]).ids]
 
 
 @given(st.data())

@@ -8,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compose import Additive, WordVectors
-from compose.text._input import Batches
-from compose.text._packed import pack, unpack
+from compose.text._input import Batch, Batches
+from compose.text._packed import pack, pack_in_kernel, unpack
+from compose.vectors import _splitter
 from compose.vectors._splitter import Splitter
 from compose.vectors._vocabulary import in_nfc
 from tests import twins
+from tests.plain import without_kernels
 
 CHARACTERS = "aAbBzZ09_@[`{/: -'’.\t\n\0éÉe\u0301\u0323ßẞİıiΣσςЖжȺⱥK中文字のกั😀𐐀𐐨\u00a0\ud800"
 WORDS = st.text(st.sampled_from(CHARACTERS), min_size=1, max_size=4) | st.text(
@@ -20,10 +22,25 @@ WORDS = st.text(st.sampled_from(CHARACTERS), min_size=1, max_size=4) | st.text(
 )
 
 
+def split_both_ways(splitter, texts):
+    """Require the same of the kernels, with an empty memo and a filled one, and of their twin."""
+    (batch,) = Batches(texts)
+
+    def results():
+        tokens, trace = splitter.split(batch), splitter.trace(batch)
+        found = tokens.ids, tokens.offsets, trace.ids, trace.offsets, trace.spans, trace.data
+        return [(array.dtype, array.tolist()) for array in found]
+
+    compiled = results()
+    assert results() == compiled
+    with without_kernels():
+        assert results() == compiled
+    return splitter.split(batch)
+
+
 def rows_of(texts, vocabulary, **params):
     table = WordVectors(vocabulary, np.ones((len(vocabulary), 1)))
-    (batch,) = Batches(texts)
-    tokens = Splitter(table, **params).split(batch)
+    tokens = split_both_ways(Splitter(table, **params), texts)
     return [part.tolist() for part in np.split(tokens.ids, tokens.offsets[1:-1])]
 
 
@@ -42,6 +59,68 @@ def test_splitting_agrees_with_its_twin(tokenizer, case, data):
     texts = data.draw(st.lists(parts.map("".join) | parts, min_size=1, max_size=4))
     expected = [twins.split(text, vocabulary, tokenizer, case) for text in texts]
     assert rows_of(texts, vocabulary, tokenizer=tokenizer, case=case) == expected
+
+
+@pytest.mark.parametrize("pieces", [None, "words", "bert"])
+@given(data=st.data())
+def test_the_plain_path_splits_as_the_kernels_do(pieces, data):
+    rare = st.text(
+        st.sampled_from("ab£#\u00ad\u200b\x01\x1c\x7f한ᄒ❶。が") | st.characters(), max_size=3
+    )
+    stems = data.draw(st.lists(WORDS | rare, min_size=1, max_size=8))
+    known = st.sampled_from(stems)
+    parts = st.lists(known | known.map(str.swapcase) | st.just(" ") | WORDS | rare, max_size=16)
+    phrases = data.draw(st.lists(st.tuples(known, st.sampled_from(["", "_", "-"]), known)))
+    words = [*stems, *map("".join, phrases), *(f"##{stem}" for stem in stems), stems[0].upper()]
+    words = list(dict.fromkeys(words))
+    table = WordVectors._of(
+        WordVectors(words, np.ones((len(words), 1)))._parts._replace(pieces=pieces)
+    )
+    tokenizer = data.draw(st.sampled_from(["auto", "words", "whitespace", "longest"]))
+    case = data.draw(st.sampled_from(["auto", "lower", "exact"]))
+    splitter = Splitter(table, tokenizer, case, data.draw(st.lists(known, max_size=2)))
+    texts = data.draw(st.lists(parts.map("".join) | parts, min_size=1, max_size=4))
+    split_both_ways(splitter, [*texts, *words, words])
+
+
+@pytest.mark.parametrize("size", [1, 8, 15, 16, 17, 63, 64, 65, 128, 200])
+def test_a_word_at_every_place_in_a_block(size):
+    word, longer, other = "a" * size, "a" * (size + 1), "a" * (size - 1) + "b"
+    texts = [f"{' ' * gap}{word} {other}.{longer} {word}" for gap in range(66)]
+    assert rows_of(texts, [word, longer, other]) == [[0, 2, 1, 0]] * 66
+
+
+def test_the_memo_tells_tokens_from_text_and_zero_bytes_from_none():
+    texts = ["a’b", ["a’b"], ["a\0"], ["a"], "a’b", "a " * 500]
+    assert rows_of(texts, ["a", "b", "a’b", "a\0"]) == [[0, 1], [2], [3], [0], [0, 1], [0] * 500]
+
+
+def test_words_that_share_a_slot_of_the_memo(monkeypatch):
+    monkeypatch.setattr(_splitter, "_MEMO_SLOTS", 2)
+    vocabulary = [f"{'w' * (row % 15)}{row % 7}" for row in range(105)]
+    rows = np.random.default_rng(0).integers(105, size=3000).tolist()
+    assert rows_of([" ".join(vocabulary[row] for row in rows)], vocabulary) == [rows]
+
+
+@pytest.mark.parametrize("tokenizer", ["auto", "whitespace", "longest"])
+def test_a_huge_text_is_split_in_pieces_with_the_same_words(tokenizer, monkeypatch):
+    texts = ["new york, e\u0301 a,b\n中文。中 " * 20, "", "中文" * 20]
+    vocabulary = ["new_york", "new", "york", "é", "a,b", "a", "中文", "中"]
+    expected = rows_of(texts, vocabulary, tokenizer=tokenizer)
+    monkeypatch.setattr(Batch, "is_huge", True)
+    for size in (1, 2, 7):
+        monkeypatch.setattr(_splitter, "_PIECE", size)
+        assert rows_of(texts, vocabulary, tokenizer=tokenizer) == expected
+
+
+def test_packing_leaves_the_strings_as_they_are():
+    strings = ["", "tea", "a\0b", "é" * int("99"), "😀" * int("99"), np.str_("tea")]
+    sizes = list(map(sys.getsizeof, strings))
+    for some in (strings, [*strings, "\ud800"]):
+        for size in (0, 300):
+            actual, expected = pack_in_kernel(some, size), pack(some)
+            assert all(map(np.array_equal, actual, expected))
+    assert list(map(sys.getsizeof, strings)) == sizes
 
 
 def test_ten_thousand_words_keep_their_order():
