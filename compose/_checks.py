@@ -5,6 +5,7 @@ import inspect
 import math
 import os
 import reprlib
+import sys
 import warnings
 from collections.abc import Collection, Hashable, Iterable
 from importlib import import_module
@@ -104,15 +105,21 @@ def suggest(name: str, names: Iterable[str]) -> str:
     return f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
+def import_extra(module: str, extra: str, caveat: str = "") -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"This needs {module}, which could not be imported ({error}). "
+            f"This needs {module}, which could not be imported ({error}). {caveat}"
             f'In a clone of the project, run: pip install ".[{extra}]"'
         ) from error
+
+
+def import_gensim() -> ModuleType:
+    """Import gensim, which is a requirement only on the Pythons that it has wheels for."""
+    caveat = "gensim 4.4 has no wheels for Python 3.14 and later, so you may need Python 3.13. "
+    return import_extra("gensim", "gensim", caveat if sys.version_info >= (3, 14) else "")
 
 
 def warn(message: str, category: type[ComposeWarning]) -> None:

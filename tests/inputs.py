@@ -14,7 +14,9 @@ STS_SETS = ["STS12", "STS13", "STS14", "STS15", "STS16", "STS-B", "SICK-R"]
 
 
 def missing(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    if os.environ.get("CI"):
+        pytest.fail(f"needs {what}")
+    pytest.skip(f"needs {what}", allow_module_level=True)
 
 
 def require(path):
@@ -35,6 +37,15 @@ def shared(name):
 
 def lines(path):
     return path.read_text(encoding="utf-8").split("\n")[:-1]
+
+
+def write_word2vec(table, path, binary=False):
+    rows = [
+        row.tobytes() if binary else " ".join(map(str, row)).encode() + b"\n"
+        for row in table.matrix
+    ]
+    records = (word.encode() + b" " + row for word, row in zip(table.words, rows, strict=True))
+    path.write_bytes(f"{len(table)} {table.dim}\n".encode() + b"".join(records))
 
 
 @cache

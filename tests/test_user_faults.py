@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import KeyedVectors
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
@@ -18,13 +17,14 @@ from sklearn.pipeline import make_pipeline
 from compose import GEM, SIF, Additive, Multiplicative, WordVectors
 from compose._core import _corpus
 from compose.exceptions import EmptyTextWarning, InputError, SmallCorpusWarning
+from tests.inputs import require_module, write_word2vec
 
 SMALL = WordVectors(["US", "us", "helps", "cat"], np.diag([3, 6, 9, 1]))
 
 
 @pytest.fixture
 def table_file(table, tmp_path):
-    table.to_gensim().save_word2vec_format(str(tmp_path / "table.txt"))
+    write_word2vec(table, tmp_path / "table.txt")
     return tmp_path / "table.txt"
 
 
@@ -85,7 +85,7 @@ def test_3_case_and_punctuation_fit_the_vocabulary():
 
 
 def test_4_invented_counts_are_not_frequencies(table, table_file, texts):
-    kv = KeyedVectors.load_word2vec_format(str(table_file))
+    kv = require_module("gensim.models").KeyedVectors.load_word2vec_format(str(table_file))
     assert kv.expandos["count"][-3:].tolist() == [3, 2, 1]
     assert SIF(kv).fit(texts).frequency_source_ == "corpus"
     assert SIF(table.to_gensim()).fit(texts).frequency_source_ == "table"
@@ -147,8 +147,11 @@ def test_10_no_network(table_file, texts, monkeypatch):
 def test_11_folds_and_pickles_share_one_table(form, texts, tmp_path):
     words = [f"w{row}" for row in range(5000)]
     table = WordVectors(words, np.random.default_rng(0).normal(size=(5000, 64)))
-    table.to_gensim().save_word2vec_format(str(tmp_path / "table.bin"), binary=True)
-    vectors = {"table": table, "path": tmp_path / "table.bin", "gensim": table.to_gensim()}[form]
+    write_word2vec(table, tmp_path / "table.bin", binary=True)
+    vectors = tmp_path / "table.bin" if form == "path" else table
+    if form == "gensim":
+        require_module("gensim")
+        vectors = table.to_gensim()
     pipeline = make_pipeline(SIF(vectors), DummyClassifier())
     assert clone(pipeline)[0].vectors is vectors
     folds = cross_validate(pipeline, texts, [0, 1] * 60, cv=5, return_estimator=True)["estimator"]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from compose._checks import import_gensim
 from compose._forks import cached_property
 from compose._types import Floats, Offsets
 
@@ -21,10 +22,9 @@ class Documents:
     texts: Iterable[Any]
 
     def __iter__(self) -> Iterator[Any]:
-        from gensim.models.doc2vec import TaggedDocument
-
+        tagged = import_gensim().models.doc2vec.TaggedDocument
         for tag, words in enumerate(filter(None, self.texts)):
-            yield from (TaggedDocument(part, [tag]) for part in _parts(words.tokens))
+            yield from (tagged(part, [tag]) for part in _parts(words.tokens))
 
 
 @dataclass(eq=False)
@@ -54,13 +54,12 @@ class Doc2Vec:
 
     def infer(self, tokens: list[str], n_epochs: int) -> Floats:
         """Fit a vector to a text, with randomness that is drawn from the text alone."""
-        from gensim.models import doc2vec_inner
-
         model, size = copy(self._gensim), self.outputs.shape[1]
         seed = zlib.crc32(" ".join(tokens).encode("utf-8", "surrogatepass"))
         model.random = np.random.RandomState(seed)
         vector: Floats = ((model.random.random((1, size)) - 0.5) / size).astype(np.float32)
-        step = getattr(doc2vec_inner, f"train_document_{'dm' if model.dm else 'dbow'}")
+        inner = import_gensim().models.doc2vec_inner
+        step = inner.train_document_dm if model.dm else inner.train_document_dbow
         frozen = {"learn_words": False, "learn_hidden": False, "doctag_vectors": vector}
         frozen |= {"doctags_lockf": np.ones(1, np.float32)}
         # gensim frees the room that it makes for itself too early, and other threads reuse it.
@@ -81,10 +80,8 @@ class Doc2Vec:
 
 
 def _model(is_dm: bool, size: int, window: int, **options: int) -> Any:
-    from gensim.models import Doc2Vec
-
     settings = {"dm_mean": 1, "negative": 5, "sample": 0, "workers": 1, "min_count": 1}
-    return Doc2Vec(
+    return import_gensim().models.Doc2Vec(
         dm=int(is_dm), vector_size=size, window=min(window, _LONGEST), **settings | options
     )
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from compose._checks import check_choice, check_count, check_seed
+from compose._checks import check_choice, check_count, check_seed, import_gensim
 from compose._core import (
     Corpus,
     Exported,
@@ -35,8 +35,8 @@ class ParagraphVectors(Composer):
     `fit` trains gensim's models from scratch, so the table only decides what counts as a word.
     `transform` freezes them and fits a new vector, seeded by the text, so that it repeats. Words
     that `fit` did not keep are skipped, and a text with no others counts as empty. It needs a
-    large corpus to be of use. The parameters that all methods share, from `vectors` to `verbose`,
-    are described under `Composer`.
+    large corpus to be of use, and on Python 3.14 and later the ``gensim`` extra. The parameters
+    that all methods share, from `vectors` to `verbose`, are described under `Composer`.
 
     Parameters
     ----------
@@ -101,6 +101,7 @@ class ParagraphVectors(Composer):
         return [Pass(self._train)]
 
     def _train(self, corpus: Corpus) -> None:
+        import_gensim()  # Without gensim, fail before the corpus is read.
         corpus.replay = True
         counts = Counter(token for words in corpus for token in words.tokens)
         if max(counts.values(), default=0) < self.min_count:

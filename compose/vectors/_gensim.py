@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from compose._checks import check_flag, refuse, warn
+from compose._checks import check_flag, import_gensim, refuse, warn
 from compose._types import Doubles, Floats
 from compose.exceptions import InputError, VocabularyWarning
 from compose.text._interface import unpack
@@ -49,14 +49,12 @@ def from_gensim(source: Any, copy: bool | str) -> Parts:
 
 def to_gensim(parts: Parts) -> Any:
     """Copy a table's content into gensim's vectors."""
-    from gensim.models.fasttext import FastTextKeyedVectors
-    from gensim.models.keyedvectors import KeyedVectors
-
+    models = import_gensim().models
     dim = parts.matrix.shape[1]
     if parts.ngrams is None:
-        kv = KeyedVectors(dim)
+        kv = models.KeyedVectors(dim)
     else:
-        kv = FastTextKeyedVectors(dim, *parts.ngrams[1:], bucket=len(parts.ngrams.matrix))
+        kv = models.fasttext.FastTextKeyedVectors(dim, *parts.ngrams[1:], len(parts.ngrams.matrix))
         kv.vectors_ngrams = parts.ngrams.matrix.copy()
     kv.index_to_key = unpack(parts.words)
     kv.key_to_index = {word: row for row, word in enumerate(kv.index_to_key)}

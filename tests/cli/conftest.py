@@ -1,13 +1,14 @@
 import pytest
 
 from compose.cli import main
+from tests.inputs import write_word2vec
 
 
 @pytest.fixture
 def run(capsys, tmp_path, monkeypatch, table, texts):
     """Run the command in a folder with table.txt and texts.txt. Return status, output and notes."""
     monkeypatch.chdir(tmp_path)
-    table.to_gensim().save_word2vec_format("table.txt")
+    write_word2vec(table, tmp_path / "table.txt")
     (tmp_path / "texts.txt").write_text("\n".join(texts) + "\n")
 
     def run(*arguments):

@@ -79,6 +79,8 @@ def composer(request, table):
     method, params = VARIANTS[request.param]
     if method is Trained:
         require_module("torch")
+    if method is compose.ParagraphVectors:
+        require_module("gensim")
     return method(table, **params)
 
 

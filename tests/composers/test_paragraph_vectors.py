@@ -8,6 +8,9 @@ from numpy.testing import assert_array_equal
 from compose import ParagraphVectors
 from compose._core import method_of
 from compose.exceptions import EmptyTextError, EmptyTextWarning, InputError
+from tests.inputs import require_module
+
+require_module("gensim")
 
 
 def cosine(a, b):

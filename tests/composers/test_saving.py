@@ -25,6 +25,7 @@ from compose import GEM, SIF, Additive, Composer, WordVectors, _registry
 from compose._core import STORE, from_json, to_json
 from compose._core.storage import _pickling
 from compose.exceptions import FormatError, InputError, MissingFileError, ParameterError
+from tests.inputs import require_module
 from tests.stored.write import Keeper, every_type
 
 COUNTS = {f"w{row}": 500 - row for row in range(150)}
@@ -124,10 +125,9 @@ def test_files_may_be_gone(table, texts, tmp_path, folder, form, is_fitted):
 
 
 def test_gensim_vectors_and_ngrams(texts, folder, reopen):
-    from gensim.models import FastText
-
+    models = require_module("gensim.models")
     sentences = [text.split() for text in texts]
-    model = FastText(sentences, vector_size=8, min_count=1, bucket=50, workers=1, epochs=1)
+    model = models.FastText(sentences, vector_size=8, min_count=1, bucket=50, workers=1, epochs=1)
     sif = SIF(model).fit(texts)
     assert reopen(sif).encode("w1x").tolist() == sif.encode("w1x").tolist() != [0] * 8
     assert isinstance(reopen(Additive(model.wv)).vectors, WordVectors)

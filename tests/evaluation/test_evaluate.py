@@ -19,6 +19,7 @@ from compose.exceptions import (
     TaskWarning,
 )
 from tests.evaluation.conftest import SUBSETS
+from tests.inputs import require_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::compose.exceptions.SmallCorpusWarning")
 
@@ -221,6 +222,7 @@ def test_a_record_repeats_its_run(data, table, tmp_path):
 
 
 def test_a_record_cannot_open_a_pickle(data, table, tmp_path):
+    require_module("gensim")
     table.to_gensim().save(str(tmp_path / "table.kv"))
     evaluate(Additive(tmp_path / "table.kv"), "stsb", data=data, record=tmp_path / "run.json")
     with pytest.raises(FormatError, match="is a pickle"):

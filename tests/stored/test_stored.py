@@ -51,6 +51,8 @@ def test_a_kept_composer_opens(path, monkeypatch):
     monkeypatch.setitem(_registry._METHODS, "keeper", Keeper)
     if path.stem in PRESETS:
         require_module("torch")
+    if path.stem == "paragraph-vectors":
+        require_module("gensim")
     if path.stem == "keeper":
         table = HERE / "table-1" / "floats"
         composer = compose.load(path.with_suffix(""), vectors=table, tokenizer=tokenize)
@@ -66,6 +68,8 @@ def test_a_kept_composer_opens(path, monkeypatch):
 def test_a_kept_pickle_opens(path, tmp_path):
     if "learned" in path.stem:
         require_module("torch")
+    if "classical" in path.stem:
+        require_module("gensim")
     expected = json.loads(path.with_suffix(".json").read_bytes())
     composers = pickle.loads(path.read_bytes())
     assert composers.keys() == expected.keys() - {"texts"}

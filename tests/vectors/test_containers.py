@@ -66,6 +66,7 @@ def test_a_pickle_is_not_opened_for_its_content_or_after_a_download(tmp_path, na
     ("name", "format"), [("a.kv", None), ("a.model.gz", None), ("a", "gensim")]
 )
 def test_a_pickle_that_the_user_vouches_for(table, tmp_path, name, format):
+    require_module("gensim")
     table.to_gensim().save(str(tmp_path / name), separately=["vectors"])
     assert WordVectors.load(tmp_path / name, format=format).fingerprint == table.fingerprint
 

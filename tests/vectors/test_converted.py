@@ -9,6 +9,7 @@ import pytest
 
 from compose import WordVectors
 from compose.vectors import _converted, _formats
+from tests.inputs import write_word2vec
 
 # Loads argv[1] through the cache. With argv[2], dies in the middle of writing the entry.
 SCRIPT = """
@@ -26,7 +27,7 @@ print(WordVectors.load(sys.argv[1]).fingerprint)
 def source(tmp_path, monkeypatch):
     monkeypatch.setattr(_converted, "_SMALLEST", 0)
     table = WordVectors(map(str, range(3000)), np.random.default_rng(0).normal(size=(3000, 100)))
-    table.to_gensim().save_word2vec_format(str(tmp_path / "table.bin"), binary=True)
+    write_word2vec(table, tmp_path / "table.bin", binary=True)
     return tmp_path / "table.bin", table
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.test.utils import datapath
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compose import WordVectors
 from compose.exceptions import FormatError, VocabularyWarning
+from tests.inputs import require_module
 
 WORDS = ["the", "né", ". . .", "1990", "слово", "end"]
 MATRIX = np.random.default_rng(0).normal(size=(6, 12)).round(4).astype(np.float32)
@@ -43,7 +43,13 @@ PACKERS = {
 }
 PLAIN = {name: HEADER + b"".join(rows) for name, rows in ROWS.items()}
 PACKED = {name: pack(PLAIN["text"]) for name, pack in PACKERS.items()}
-FILES = PLAIN | PACKED | {"fasttext": Path(datapath("toy-model.bin")).read_bytes()}
+FILES = [*PLAIN, *PACKED, "fasttext"]
+
+
+def file(name):
+    if name == "fasttext":
+        return Path(require_module("gensim.test.utils").datapath("toy-model.bin")).read_bytes()
+    return (PLAIN | PACKED)[name]
 
 
 @pytest.fixture
@@ -71,7 +77,7 @@ def splice(data, content, start=0):
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_cut_anywhere(load, name):
-    content = FILES[name]
+    content = file(name)
     whole = load(content).fingerprint
     for end in range(0, len(content), 1 + len(content) // 700):
         table = load(content[:end])
@@ -89,7 +95,7 @@ def test_a_cut_without_a_header_keeps_whole_rows_only(load):
 @pytest.mark.parametrize("name", PACKED)
 @given(data=st.data())
 def test_corruption_under_a_checksum(load, name, data):
-    table = load(splice(data, FILES[name]))
+    table = load(splice(data, file(name)))
     assert table is None or (table.words, table.matrix.tolist()) == (tuple(WORDS), MATRIX.tolist())
 
 
@@ -98,9 +104,9 @@ def test_corruption_under_a_checksum(load, name, data):
 @given(data=st.data())
 def test_corruption_without_one_stays_where_it_is(load, name, data):
     """A changed digit makes a valid file. But no row apart from those touched may change."""
-    whole = load(FILES[name])
+    whole = load(file(name))
     with warnings.catch_warnings(action="ignore", category=VocabularyWarning):
-        table = load(splice(data, FILES[name], len(HEADER)))
+        table = load(splice(data, file(name), len(HEADER)))
     if table is not None:
         intact = [word for word in whole if word in table and (table[word] == whole[word]).all()]
         assert (table.dim, len(table)) == (12, 6)
@@ -111,14 +117,14 @@ def test_corruption_without_one_stays_where_it_is(load, name, data):
 @given(data=st.data())
 def test_a_corrupt_fasttext_model_gives_no_other_error(load, data):
     with warnings.catch_warnings(action="ignore", category=VocabularyWarning):
-        table = load(splice(data, FILES["fasttext"][:500]) + FILES["fasttext"][500:])
+        table = load(splice(data, file("fasttext")[:500]) + file("fasttext")[500:])
     assert table is None or (table.dim == 5 and np.isfinite(table.matrix).all())
 
 
 @pytest.mark.parametrize("name", ROWS)
 @given(order=st.permutations(range(7)))
 def test_reordering(load, name, order):
-    parts, whole = [HEADER, *ROWS[name]], load(FILES[name])
+    parts, whole = [HEADER, *ROWS[name]], load(file(name))
     table = load(b"".join(parts[at] for at in order))
     if order[0] == 0:
         assert table.words == tuple(whole.words[at - 1] for at in order[1:])

@@ -3,7 +3,6 @@ import pickle
 
 import numpy as np
 import pytest
-from gensim.models import FastText
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,10 +10,14 @@ from compose import WordVectors
 from compose.exceptions import FormatError, InputError
 from compose.vectors._formats._folder import STORE, to_stored
 from compose.vectors._quantised import quantise
+from tests.inputs import require_module
 
 
 def test_round_trip(table, tmp_path):
-    fasttext = WordVectors.from_gensim(FastText([["cat"]], vector_size=4, min_count=1, bucket=9))
+    model = require_module("gensim.models").FastText(
+        [["cat"]], vector_size=4, min_count=1, bucket=9
+    )
+    fasttext = WordVectors.from_gensim(model)
     odd = WordVectors(["", "a\0b", "\ud800\n"], [[0.0], [-1e-40], [3e38]], {"a\0b": 2, "c": 1})
     for saved in (table, fasttext, odd):
         saved.save(tmp_path / "table")

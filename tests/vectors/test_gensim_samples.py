@@ -4,13 +4,15 @@ import re
 from pathlib import Path
 
 import pytest
-from gensim.models import KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors
-from gensim.test.utils import datapath
 from numpy.testing import assert_allclose
 
 from compose import Additive, WordVectors
 from compose.exceptions import FormatError
+from tests.inputs import require_module
+
+KeyedVectors = require_module("gensim.models").KeyedVectors
+load_facebook_vectors = require_module("gensim.models.fasttext").load_facebook_vectors
+datapath = require_module("gensim.test.utils").datapath
 
 pytestmark = pytest.mark.filterwarnings("ignore::compose.exceptions.VocabularyWarning")
 

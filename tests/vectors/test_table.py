@@ -4,15 +4,19 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec
-from gensim.models.doc2vec import TaggedDocument
 from numpy.testing import assert_allclose, assert_array_equal
 
 from compose import GEM, SIF, Additive, Multiplicative, WordVectors
 from compose.exceptions import InputError, ParameterError, VocabularyWarning
+from tests.inputs import require_module
 
 SENTENCES = [["the", "cat", "sat"], ["the", "cat"], ["the"] * 7, ["cat"] * 2]
 SMALL = {"vector_size": 8, "min_count": 1, "workers": 1}
+
+
+@pytest.fixture
+def models():
+    return require_module("gensim.models")
 
 
 def test_a_table_is_a_read_only_copy():
@@ -78,13 +82,15 @@ def test_bad_content_is_named(content, message):
 @pytest.mark.parametrize(
     "train",
     [
-        lambda: Word2Vec(SENTENCES, **SMALL),
-        lambda: FastText(SENTENCES, bucket=50, **SMALL),
-        lambda: Doc2Vec([TaggedDocument(words, [0]) for words in SENTENCES], **SMALL),
+        lambda models: models.Word2Vec(SENTENCES, **SMALL),
+        lambda models: models.FastText(SENTENCES, bucket=50, **SMALL),
+        lambda models: models.Doc2Vec(
+            [models.doc2vec.TaggedDocument(words, [0]) for words in SENTENCES], **SMALL
+        ),
     ],
 )
-def test_gensim_models_and_back(train):
-    model = train()
+def test_gensim_models_and_back(models, train):
+    model = train(models)
     table = WordVectors.from_gensim(model)
     assert table.words == ("the", "cat", "sat")
     assert table.counts.tolist() == [9, 4, 1]
@@ -95,16 +101,16 @@ def test_gensim_models_and_back(train):
     assert kv.most_similar("cat") == model.wv.most_similar("cat")
 
 
-def test_more_training_reaches_the_next_fit_but_not_the_last():
-    model = Word2Vec(SENTENCES, **SMALL)
+def test_more_training_reaches_the_next_fit_but_not_the_last(models):
+    model = models.Word2Vec(SENTENCES, **SMALL)
     before, fitted = model.wv["cat"].copy(), Additive(model).fit([])
     model.wv.vectors += 1
     assert_array_equal(fitted.encode("cat"), before)
     assert_array_equal(fitted.fit([]).encode("cat"), before + 1)
 
 
-def test_when_gensims_matrix_is_shared():
-    kv = Word2Vec(SENTENCES, **SMALL).wv
+def test_when_gensims_matrix_is_shared(models):
+    kv = models.Word2Vec(SENTENCES, **SMALL).wv
 
     def is_shared(**options):
         return np.shares_memory(WordVectors.from_gensim(kv, **options).matrix, kv.vectors)
@@ -116,16 +122,18 @@ def test_when_gensims_matrix_is_shared():
         WordVectors.from_gensim({"a": [1]})
 
 
-def test_the_empty_row_that_gensim_leaves_for_a_repeat_is_dropped(tmp_path):
+def test_the_empty_row_that_gensim_leaves_for_a_repeat_is_dropped(models, tmp_path):
     (tmp_path / "v.txt").write_text("4 1\na 1\na 2\nb 3\nc 4\n")
-    table = WordVectors.from_gensim(KeyedVectors.load_word2vec_format(str(tmp_path / "v.txt")))
+    table = WordVectors.from_gensim(
+        models.KeyedVectors.load_word2vec_format(str(tmp_path / "v.txt"))
+    )
     assert (table.words, table.matrix.ravel().tolist()) == (("a", "b", "c"), [1, 3, 4])
     assert table.counts is None
 
 
 @pytest.mark.parametrize("method", [Additive, Multiplicative, SIF, GEM])
-def test_every_method_treats_a_built_word_as_a_rare_row(method):
-    model = FastText(SENTENCES, bucket=50, **SMALL)
+def test_every_method_treats_a_built_word_as_a_rare_row(models, method):
+    model = models.FastText(SENTENCES, bucket=50, **SMALL)
     words = ["the", "cat", "sat", "cats", "mat"]
     listed = WordVectors(words, [model.wv[word] for word in words], [9, 4, 1, 0, 0])
     texts = ["the Cats sat", "mat", "cat sat the mat", "cats cats"] * 3
@@ -146,6 +154,7 @@ def test_counts_that_case_variants_inherit_are_not_added_up():
 
 
 def test_a_selection_of_invented_counts_is_still_invented():
+    require_module("gensim")
     kv = WordVectors(
         [f"w{n}" for n in range(900)], np.ones((900, 1)), range(900, 0, -1)
     ).to_gensim()
@@ -153,14 +162,17 @@ def test_a_selection_of_invented_counts_is_still_invented():
     assert WordVectors.from_gensim(some).counts is None
 
 
-def test_a_fasttext_table_survives_gensims_own_save(tmp_path):
-    model = FastText(SENTENCES, bucket=50, **SMALL)
+def test_a_fasttext_table_survives_gensims_own_save(models, tmp_path):
+    model = models.FastText(SENTENCES, bucket=50, **SMALL)
     WordVectors.from_gensim(model).to_gensim().save(str(tmp_path / "kv"))
     words = ["cat", "cats"]
-    assert_allclose(KeyedVectors.load(str(tmp_path / "kv"))[words], model.wv[words], atol=1e-6)
+    assert_allclose(
+        models.KeyedVectors.load(str(tmp_path / "kv"))[words], model.wv[words], atol=1e-6
+    )
 
 
 def test_a_pickle_holds_the_table_in_use(table, tmp_path):
+    require_module("gensim")
     kv = table.to_gensim()
     fitted = Additive(kv).fit([])
     kv.vectors += 1

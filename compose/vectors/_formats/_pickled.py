@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from compose._checks import import_gensim
 from compose.exceptions import FormatError
 from compose.vectors._gensim import from_gensim, keyed_vectors
 from compose.vectors._parts import Parts
@@ -9,11 +10,10 @@ from compose.vectors._parts import Parts
 
 def read(path: Path) -> Parts:
     """Open a file that the user has vouched for. Arrays saved beside it are mapped, not read."""
-    from gensim.models import KeyedVectors
-
+    gensim = import_gensim()
     mmap = None if path.suffix in (".gz", ".bz2", ".xz") else "r"
     try:
-        loaded = KeyedVectors.load(str(path.absolute()), mmap=mmap)
+        loaded = gensim.models.KeyedVectors.load(str(path.absolute()), mmap=mmap)
     except Exception as error:  # Unpickling can raise anything.
         raise FormatError(
             f"gensim cannot open {path} ({type(error).__name__}: {error}). It may be damaged, lack "
