@@ -15,8 +15,13 @@ lint: .venv/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-wheel-check: | $(BIN)/python
-	$(BIN)/python tools/check_install.py wheel
+# Needs micromamba, for the newest Python.
+wheel-check: .venv/.has-uv
+	$(BIN)/python tools/check_install.py
+
+.venv/.has-uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	touch $@
 
 .venv/.has-demo: setup.cfg | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
