@@ -57,11 +57,21 @@ __all__ = [
     "register",
     "warm_up",
 ]
+_FOLDERS = (
+    "building",
+    "evaluation",
+    "explore",
+    "integrations",
+    "learned",
+    "pooling",
+    "structured",
+    "text",
+)
 
 
 def __getattr__(name: str) -> Any:
     # scikit-learn takes seconds to import, so classes load on first use.
-    if name in ("building", "evaluation", "explore", "learned", "pooling", "structured", "text"):
+    if name in _FOLDERS:
         return import_module(f"compose.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'compose' has no attribute {name!r}")

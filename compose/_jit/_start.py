@@ -15,7 +15,7 @@ from compose._jit._folders import NotCompiledError, folder_in_use, may_compile
 _REPAYS_LOADING = 1 << 19
 # Missing ones are compiled for this much, which repays the wait within a few runs. A smaller call
 # than `_LARGE` does not count towards it, so a server's requests never stall on the compiler.
-_REPAYS_COMPILING, _LARGE = 1 << 23, 1 << 18
+_REPAYS_COMPILING, _LARGE = 1 << 24, 1 << 18
 
 _rehearsals: list[Callable[[], None]] = []  # those that are still to be run
 _work = {"any": 0, "large": 0}

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import FastTextKeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -12,7 +11,7 @@ from compose._core import weighted_sum
 from compose.explore import nearest_texts
 from compose.vectors._interface import Quantised, normalise, quantise
 from compose.vectors._quantised import as_quantised
-from tests.inputs import ROOT, lines
+from tests.inputs import ROOT, lines, require_module
 from tests.plain import without_kernels
 
 DIMS = st.sampled_from([1, 2, 15, 16, 17, 63, 64, 65, 300])
@@ -80,7 +79,9 @@ def test_unit_length(seed, dim, scale):
 
 @given(st.lists(st.text("abé中😀", min_size=1, max_size=30)), st.integers(1, 3), st.integers(3, 6))
 def test_words_built_from_ngrams(words, shortest, longest):
-    kv = FastTextKeyedVectors(4, shortest, longest, bucket=97)
+    kv = require_module("gensim.models.fasttext").FastTextKeyedVectors(
+        4, shortest, longest, bucket=97
+    )
     kv.add_vectors(["a"], [np.ones(4)])
     kv.vectors_ngrams = np.random.default_rng(0).normal(size=(97, 4)).astype(np.float32)
     mean, texts = Additive(kv, weights={"a": 3}), [["a", word] for word in words]

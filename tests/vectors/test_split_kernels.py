@@ -3,7 +3,6 @@ import unicodedata
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import FastTextKeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +13,7 @@ from compose.vectors import _splitter
 from compose.vectors._splitter import Splitter
 from compose.vectors._vocabulary import in_nfc
 from tests import twins
+from tests.inputs import require_module
 from tests.plain import without_kernels
 
 CHARACTERS = "aAbBzZ09_@[`{/: -'’.\t\n\0éÉe\u0301\u0323ßẞİıiΣσςЖжȺⱥK中文字のกั😀𐐀𐐨\u00a0\ud800"
@@ -198,7 +198,9 @@ def test_worked_examples(text, vocabulary, params, expected):
 
 @given(st.text("abé中😀", min_size=1, max_size=9), st.integers(1, 3), st.integers(3, 6))
 def test_words_built_from_ngrams_equal_gensims(word, shortest, longest):
-    kv = FastTextKeyedVectors(4, shortest, longest, bucket=97)
+    kv = require_module("gensim.models.fasttext").FastTextKeyedVectors(
+        4, shortest, longest, bucket=97
+    )
     kv.add_vectors(["known"], [np.ones(4)])
     kv.vectors_ngrams = np.random.default_rng(0).normal(size=(97, 4)).astype(np.float32)
     vectors = Additive(kv).transform([[word], ["known", word]])
