@@ -4,12 +4,12 @@ Usage: python benchmarks/methods.py VECTORS CORPUS.conllu TEXTS...
 """
 
 import argparse
-import time
 import warnings
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from speed import TURN
+from speed import seconds
 from texts import sample
 from threadpoolctl import threadpool_limits
 
@@ -43,11 +43,9 @@ def main() -> None:
         if isinstance(composer, Learned):
             continue
         composer.fit(trees if name in PARSED else texts[:2000])
-        some, best = texts[: 1000 if name in PARSED else FEWER.get(name)], float("inf")
-        width, began = composer.transform(some[:9]).shape[1], time.perf_counter()
-        while (start := time.perf_counter()) < began + TURN:
-            composer.transform(some)
-            best = min(best, time.perf_counter() - start)
+        some = texts[: 1000 if name in PARSED else FEWER.get(name)]
+        width = composer.transform(some[:9]).shape[1]
+        best = seconds(partial(composer.transform, some))
         print(f"| {name} | {width:,} | {float(f'{len(some) / best:.2g}'):,.0f} |", flush=True)
 
 

@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 
 import peers
-from texts import each, in_cyrillic, in_documents, in_tokens, sample
+from texts import TO_CYRILLIC, TO_HAN, each, in_documents, in_tokens, respelt, sample
 from threadpoolctl import threadpool_limits
 
 import compose
@@ -39,7 +39,8 @@ def jobs(vectors: Path, texts: list[str]) -> dict[str, Job]:
         kind(table).fit(texts[:5000]) for kind in (Additive, SIF, GEM, PowerMean)
     )
     built_in, both_cores = Additive().fit([]), Additive(table, n_jobs=2).fit([])
-    cyrillic, respelt = in_cyrillic(table, texts)
+    cyrillic, in_cyrillic = respelt(table, texts, TO_CYRILLIC)
+    han, in_han = respelt(table, texts[:20_000], TO_HAN)
     theirs = peers.model2vec(table).encode
     theirs_built_in = peers.model2vec(built_in.vectors_, strip_accents=True).encode
 
@@ -59,7 +60,9 @@ def jobs(vectors: Path, texts: list[str]) -> dict[str, Job]:
         "Additive, built-in, two threads": bulk(Additive(n_jobs=2).fit([])),
         "documents": bulk(mean, in_documents(texts)),
         "token lists": bulk(mean, in_tokens(texts)),
-        "Cyrillic": bulk(Additive(cyrillic).fit([]), respelt),
+        "Cyrillic": bulk(Additive(cyrillic).fit([]), in_cyrillic),
+        "Han": bulk(Additive(han).fit([]), in_han),
+        "Han, built-in": bulk(built_in, in_han),
         "longest match": bulk(Additive(table, tokenizer="longest").fit([]), texts[:50_000]),
         "pyarrow": bulk(mean, pa.array(texts)),
         "pandas": bulk(mean, pd.Series(texts, dtype="string[pyarrow]")),

@@ -1,4 +1,4 @@
-"""Measure start-up, compiling, and very large inputs, each in a new process. It needs Linux.
+"""Measure the command line on small and very large inputs, each in a new process. It needs Linux.
 
 Usage: python benchmarks/scale.py TEXTS...
 """
@@ -53,11 +53,13 @@ def main() -> None:
         print("| | Seconds | Peak memory, MB |\n|---|--:|--:|")
         measure("`--help`", "--help")
         embed = write(1000)
-        for method in ("additive", "multiplicative", "sif", "gem"):
-            label, cache = f"1,000 lines, `{method}`, compiling", f"{scratch}/{method}"
+        for method in ("additive", "sif", "multiplicative", "gem"):
+            label, cache = f"1,000 lines, `{method}`, no cache", f"{scratch}/{method}"
             measure(label, *embed, "--method", method, NUMBA_CACHE_DIR=cache)
+        measure("`warm-up`, no cache", "warm-up", NUMBA_CACHE_DIR=f"{scratch}/all")
+        start("warm-up", "gem").wait()
+        measure("`warm-up`, cached: the imports and kernels alone", "warm-up")
         start(*embed, "--method", "gem", "--save", model).wait()
-        measure("1,000 lines", *embed)
         for count in (500_000, 5_000_000):
             measure(f"{count:,} lines", *write(count))
 

@@ -11,6 +11,7 @@ TO_CYRILLIC = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
     "абцдефгхийклмнопщрстувшжызАБЦДЕФГХИЙКЛМНОПЩРСТУВШЖЫЗ",
 )
+TO_HAN = {code: 0x4E00 + (code | 32) for code in TO_CYRILLIC} | {ord(" "): None}
 
 
 def sample(files: list[Path], count: int) -> list[str]:
@@ -31,11 +32,11 @@ def in_tokens(texts: list[str]) -> list[list[str]]:
     return [re.findall(r"\w+", text.lower()) for text in texts]
 
 
-def in_cyrillic(table: WordVectors, texts: list[str]) -> tuple[WordVectors, list[str]]:
+def respelt(table: WordVectors, texts: list[str], letters: dict) -> tuple[WordVectors, list[str]]:
     """Respell a table and texts, letter by letter."""
-    spelt = {word.translate(TO_CYRILLIC): row for row, word in enumerate(table.words)}
-    respelt = [text.translate(TO_CYRILLIC) for text in texts]
-    return WordVectors(spelt.keys(), table.matrix[list(spelt.values())]), respelt
+    spelt = {word.translate(letters): row for row, word in enumerate(table.words)}
+    table = WordVectors(spelt.keys(), table.matrix[list(spelt.values())])
+    return table, [text.translate(letters) for text in texts]
 
 
 def each(encode: Callable[[str], object], texts: list[str]) -> None:

@@ -27,6 +27,9 @@ def encode(
     state: State, texts: Texts, out: Floats | None = None, empty: EmptyTexts | None = None
 ) -> Floats:
     """Return a row for each text. A caller who passes `empty` reports on the empty texts itself."""
+    is_one = type(texts) is list and len(texts) == 1 and type(texts[0]) is str
+    if is_one and out is None and empty is None and not state.method.verbose:
+        return encode_one(state, texts[0])[np.newaxis]  # type: ignore[index]
     batches, found = Batches(texts), empty or EmptyTexts(state)
     with Threads(1 if batches.n_texts == 1 else state.method.n_jobs) as threads:
         vectors = _fill(state, iter(batches), batches.n_texts, threads, found, out)
@@ -45,18 +48,17 @@ def encode_corpus(state: State, corpus: Corpus) -> Floats:
 
 def encode_one(state: State, text: str) -> Floats:
     """Take the short cut, which is far quicker. `encode` takes all that needs a message."""
-    if len(text) <= state.splitter.longest_at_once and not state.reads_texts and kernels_in_use():
+    if len(text) <= state.longest_at_once:
         try:
             shortcut = state.shortcuts.pop()
         except IndexError:  # This is the first call, or other threads have them all.
-            shortcut = Shortcut(state)
-        vector: Floats | None = shortcut.encode(state, text)
-        state.shortcuts.append(shortcut)
-        if vector is not None:
-            if state.method.normalize:
-                normalise(vector[np.newaxis])
-            return vector
-    return np.asarray(encode(state, [text])[0])
+            shortcut = kernels_in_use() and Shortcut(state)
+        if shortcut:
+            vector: Floats | None = shortcut.encode(state, text)
+            state.shortcuts.append(shortcut)
+            if vector is not None:
+                return vector
+    return np.asarray(encode(state, (text,))[0])
 
 
 def unit_vectors(state: State, arguments: dict[str, str | Texts]) -> list[Floats]:

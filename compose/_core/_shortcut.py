@@ -5,7 +5,7 @@ import numpy as np
 from compose._core._corpus import Words
 from compose._core._state import State
 from compose._types import Floats
-from compose.vectors._interface import Tokens
+from compose.vectors._interface import Tokens, normalise
 
 
 class Shortcut:
@@ -30,4 +30,8 @@ class Shortcut:
             width = state.known_width or state.width(Words(state.table, tokens))
             vector = np.empty(width, np.float32)
             is_finite = state.pool(tokens, vector[np.newaxis])
-        return vector if is_finite or np.isfinite(vector).all() else None
+        if not (is_finite or np.isfinite(vector).all()):
+            return None
+        if state.method.normalize:
+            normalise(vector[np.newaxis])
+        return vector

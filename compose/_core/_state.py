@@ -60,6 +60,7 @@ class State:
         self.method, self.name = method, type(method).__name__
         self.splitter, self.table = method._splitter, method.vectors_
         self.reads_texts = sum("_split" in vars(base) for base in type(method).__mro__) > 1
+        self.longest_at_once = -1 if self.reads_texts else self.splitter.longest_at_once
         self.known_width: int | None = method._width
         self.shortcuts: list[Any] = []  # those that no thread is using
         self.own_shortcuts: list[Any] = []

@@ -56,12 +56,16 @@ class Additive(ClosedForm):
 
     def _summarise(self, corpus: Corpus) -> Doubles:
         # The last entry is for words built from n-grams, which count as never seen.
-        n_rows = len(self.vectors_)
-        n_texts_with = np.zeros(n_rows + 1)
+        size = len(self.vectors_) + 1
+        n_texts_with = np.zeros(size)
         for tokens in corpus.batches():
-            texts = np.repeat(np.arange(len(tokens)) * n_rows, tokens.lengths)
-            pairs = np.sort((texts + tokens.ids)[tokens.ids < n_rows])
-            np.add.at(n_texts_with, pairs[np.diff(pairs, prepend=-1) > 0] % n_rows, 1.0)
+            # A text and a row in one number. For the few texts of a huge batch, 32 bits will do.
+            kind = np.promote_types(np.int32, np.min_scalar_type(-size * len(tokens)))
+            pairs = np.repeat(np.arange(len(tokens), dtype=kind) * size, tokens.lengths)
+            pairs += np.minimum(tokens.ids, size - 1)
+            pairs.sort()
+            np.add.at(n_texts_with, pairs[pairs != np.r_[kind.type(-1), pairs[:-1]]] % size, 1.0)
+        n_texts_with[-1] = 0
         return n_texts_with
 
     def _solve(self, total: Doubles) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from compose._checks import check_choice, check_positive
 from compose._core import Exported, Pass, RowWeights, weighted_sum
+from compose._jit import kernel, kernels_in_use, locked, rehearsal
+from compose._simd import heed_interrupt
 from compose._types import Doubles, Floats, Ids, Offsets, PathLike
 from compose.composers import _by_frequency
 from compose.composers._closed_form import ClosedForm
@@ -92,7 +93,10 @@ class USIF(ClosedForm):
     def _averages(self, tokens: Tokens) -> Floats:
         averages = RowWeights(self._weights).sums(self.vectors_, tokens)
         if self.variant == "code":
-            averages /= _column_norms(*tokens.rows(self.vectors_), tokens.offsets)
+            divide = _divide_by_norms if kernels_in_use() else _plain_divide_by_norms
+            divide(
+                *tokens.rows(self.vectors_), tokens.offsets, np.empty(self.vectors_.dim), averages
+            )
         return averages
 
     def _pool(self, tokens: Tokens, out: Floats) -> bool | None:
@@ -103,9 +107,30 @@ class USIF(ClosedForm):
         return weighted_sum(*each_alone, out, average=False, directions=self._shortened())
 
 
-def _column_norms(matrix: Floats, ids: Ids, offsets: Offsets) -> Doubles:
-    """Return each dimension's L2 norm over each text's words, or 1 in place of 0."""
-    used, places = np.unique(ids, return_inverse=True)
-    words = csr_array((np.ones(len(ids)), places, offsets), shape=(len(offsets) - 1, len(used)))
-    squares: Doubles = words @ np.square(matrix[used], dtype=np.float64)
-    return np.sqrt(squares, out=np.ones_like(squares), where=squares > 0)
+def _plain_divide_by_norms(
+    matrix: Floats, ids: Ids, offsets: Offsets, squares: Doubles, out: Floats
+) -> None:
+    for vector, rows in zip(out, np.split(ids, offsets[1:-1]), strict=True):
+        squares[:] = sum(np.square(matrix[row], dtype=np.float64) for row in rows)
+        vector /= np.sqrt(np.where(squares, squares, 1))
+
+
+@rehearsal
+def _rehearse() -> None:
+    rows, no_texts = np.empty((0, 1), np.float32), (np.empty(0, np.int32), np.zeros(1, np.int64))
+    _divide_by_norms(locked(rows), *no_texts, np.empty(1), rows)
+
+
+@kernel()
+def _divide_by_norms(
+    matrix: Floats, ids: Ids, offsets: Offsets, squares: Doubles, out: Floats
+) -> None:
+    for text in range(len(out)):
+        for column in range(len(squares)):
+            squares[column] = 0
+        for at, row in enumerate(ids[offsets[text] : offsets[text + 1]]):
+            heed_interrupt(at)
+            for column in range(len(squares)):
+                squares[column] += np.float64(matrix[row, column]) ** 2
+        for column in range(len(squares)):
+            out[text, column] /= math.sqrt(squares[column]) if squares[column] else 1.0

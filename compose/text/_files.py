@@ -160,4 +160,4 @@ def _recognise(head: list[str], source: Source, request: Request) -> str:
 
 
 def _plain(lines: Lines) -> Iterator[Record]:
-    return zip(count(1), map(str.rstrip, lines.read(), repeat("\r\n")), repeat(None))
+    return zip(count(1), lines.stripped(), repeat(None))

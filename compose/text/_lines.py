@@ -44,11 +44,20 @@ class Lines(NamedTuple):
         """Yield the lines with their ends."""
         return chain.from_iterable(self._blocks())
 
-    def _blocks(self) -> Iterator[list[str]]:
+    def stripped(self) -> Iterator[str]:
+        """Yield the lines without their ends. A huge one loses its own early, to spare a copy."""
+        return map(str.rstrip, chain.from_iterable(self._blocks("\r\n")), repeat("\r\n"))
+
+    def _blocks(self, cut_from_huge: str = "") -> Iterator[list[str]]:
         with self.source.open() as content:
             text, n_read = io.TextIOWrapper(content, self.encoding, newline=self.newline), 0
-            while lines := text.readlines(_BLOCK):
-                n_read += len(lines)
+            while lines := io.StringIO(text.read(_BLOCK), self.newline).readlines():
+                n_read, pieces = n_read + len(lines), [lines.pop()]
+                while not pieces[-1].endswith(self.newline) and (piece := text.readline(_BLOCK)):
+                    pieces.append(piece)
+                pieces[-1] = pieces[-1].rstrip(cut_from_huge if len(pieces) > 2 else "")
+                lines.append("".join(pieces))
+                del pieces
                 if len(lines[-1]) > LONGEST_RECORD:  # Only a block's last line can be so long.
                     raise self.source.fault(n_read, f"{TOO_LONG} Put one text on each line.")
                 # Joining files leaves byte-order marks inside, and DOS ends a file with Ctrl-Z.

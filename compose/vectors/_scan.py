@@ -335,6 +335,7 @@ def _pieces(key: Bytes, longest: int, index: Index, piece: Bytes, ids: Ids) -> i
         if row < 0:
             return 0
         ids[count], at, count = row, at + size, count + 1
+        heed_interrupt(count)
     return count
 
 
