@@ -23,6 +23,7 @@ class Shortcut:
         """Return a text's vector, or None if it has no known word or is not finite."""
         if not (count := self._workspace.read(text)):
             return None
+        vector: Floats
         if self._compose:
             is_finite, vector = self._compose(), self._vector.copy()
         else:
