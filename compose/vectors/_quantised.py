@@ -41,6 +41,6 @@ def as_quantised(matrix: Floats) -> Quantised | None:
 def _in_bytes(matrix: Floats) -> Quantised:
     # With 16 bits in a scale, its products with a byte are exact, and so is finding it again.
     fractions, exponents = np.frexp(np.abs(matrix).max(axis=1, keepdims=True) / np.float32(127))
-    scales = np.ldexp(np.round(fractions * 65536) / 65536, exponents)
+    scales = np.ldexp(np.round(np.ldexp(fractions, 16)), exponents - 16)
     steps = np.round(matrix / np.where(scales > 0, scales, 1)).clip(-127, 127)
     return Quantised(steps.astype(np.int8), scales[:, 0])
