@@ -26,9 +26,9 @@ class Lanes(Protocol):
     def __truediv__(self, other: "Lanes") -> "Lanes": ...
 
 
-def padded(length: int) -> int:
-    """Round up to a whole number of `Lanes`."""
-    return -(-length // LANES) * LANES
+def padded(length: int, unit: int = LANES) -> int:
+    """Round up to a whole number of `Lanes`, or of another unit."""
+    return -(-length // unit) * unit
 
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
@@ -59,6 +59,16 @@ def store(array: NDArray[Any], index: tuple[int, ...], lanes: Lanes) -> None:
     raise NotImplementedError
 
 
+def load_part(array: NDArray[Any], index: tuple[int, ...]) -> Lanes:
+    """Do as `load` does, with zeros in the lanes that are past the end of the axis."""
+    raise NotImplementedError
+
+
+def store_part(array: NDArray[Any], index: tuple[int, ...], lanes: Lanes) -> None:
+    """Write where `load_part` reads."""
+    raise NotImplementedError
+
+
 def spread(number: float | np.float32) -> Lanes:
     """Put a number in every lane."""
     raise NotImplementedError
@@ -66,6 +76,11 @@ def spread(number: float | np.float32) -> Lanes:
 
 def widen(lanes: Lanes) -> Lanes:
     """Turn float32 into float64."""
+    raise NotImplementedError
+
+
+def narrow(lanes: Lanes) -> Lanes:
+    """Round float64 to float32."""
     raise NotImplementedError
 
 
@@ -81,6 +96,36 @@ def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
 
 def if_greater(a: Lanes, b: Lanes, then: Lanes) -> Lanes:
     """Return `then` where ``a > b``, and zero elsewhere."""
+    raise NotImplementedError
+
+
+def minimum(a: Lanes, b: Lanes) -> Lanes:
+    """Return `a` where ``a < b``, and `b` elsewhere."""
+    raise NotImplementedError
+
+
+def maximum(a: Lanes, b: Lanes) -> Lanes:
+    """Return `a` where ``a > b``, and `b` elsewhere."""
+    raise NotImplementedError
+
+
+def copysign(size: Lanes, sign: Lanes) -> Lanes:
+    """Return the magnitudes of `size` with the signs of `sign`."""
+    raise NotImplementedError
+
+
+def sqrt(lanes: Lanes) -> Lanes:
+    """Return the square roots."""
+    raise NotImplementedError
+
+
+def exponent(lanes: Lanes) -> Lanes:
+    """Return ``floor(log2(lanes))`` of positive, normal float64."""
+    raise NotImplementedError
+
+
+def power_of_two(lanes: Lanes) -> Lanes:
+    """Return ``2 ** lanes`` of float64 that are whole numbers from -1022 to 1023."""
     raise NotImplementedError
 
 

@@ -1,7 +1,8 @@
 """Teach numba the functions of `_simd` that work on `Lanes`, and prefetching."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, cast
 
 from llvmlite import ir
@@ -12,15 +13,27 @@ from compose._simd import (
     LANES,
     add_up,
     as_floats,
+    copysign,
+    exponent,
     if_greater,
     load,
+    load_part,
+    maximum,
+    minimum,
     multiply_add,
+    narrow,
+    power_of_two,
     prefetch,
     prefetch_far,
     spread,
+    sqrt,
     store,
+    store_part,
     widen,
 )
+
+_INTS, _LONGS = (ir.VectorType(ir.IntType(bits), LANES) for bits in (32, 64))
+_FRACTION_BITS, _BIAS = 52, 1023  # the layout of a float64
 
 
 class _LanesType(types.Type):
@@ -42,25 +55,51 @@ def compiles(function: Any, typer: Callable[..., Any], *takes: Any) -> Callable[
     return cast(Callable[[Any], Any], cast(Any, lower_builtin)(function, *takes))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Point at ``array[index]``. Where bounds are checked, check the last lane's too."""
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, n_lanes: int) -> Any:
+    """Point at ``array[index]``. Where bounds are checked, check the first `n_lanes` lanes."""
     # Code that is vectorised by hand gains little from unrolling, and compiles faster without.
     builder.function.attributes.add("optsize")
+    kind, (array, index) = signature.args[0], _place(context, builder, signature, arguments)
+    point = partial(cgutils.get_item_pointer, context, builder, kind, array)
+    for lane in (0, n_lanes - 1) if n_lanes and context.enable_boundscheck else ():
+        point([*index[:-1], builder.add(index[-1], index[-1].type(lane))], boundscheck=True)
+    return builder.bitcast(
+        point(index), context.get_value_type(_LanesType(kind.dtype)).as_pointer()
+    )
+
+
+def _place(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, list[Any]]:
     kind, index_kind = signature.args[:2]
-    array = context.make_array(kind)(context, builder, arguments[0])
-    index = [
+    return context.make_array(kind)(context, builder, arguments[0]), [
         context.cast(builder, builder.extract_value(arguments[1], axis), part, types.intp)
         for axis, part in enumerate(index_kind)
     ]
-    last = [*index[:-1], builder.add(index[-1], index[-1].type(LANES - 1))]
-    point: Any = cgutils.get_item_pointer
-    point(context, builder, kind, array, last, boundscheck=context.enable_boundscheck)
-    first = point(context, builder, kind, array, index, boundscheck=context.enable_boundscheck)
-    return builder.bitcast(first, context.get_value_type(_LanesType(kind.dtype)).as_pointer())
 
 
-def _is_place(array: Any, index: Any) -> bool:
-    return bool(array.layout == "C" and array.ndim == len(index))
+def _branches(
+    context: Any, builder: Any, signature: Any, arguments: Any
+) -> Iterator[tuple[Any, Any]]:
+    """Yield an address in each of two branches: for whole lanes, and with a mask for a part.
+
+    Many processors have no masks, and mimic them lane by lane.
+    """
+    array, index = _place(context, builder, signature, arguments)
+    left = builder.sub(builder.extract_value(array.shape, len(index) - 1), index[-1])
+    with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES)), True) as (whole, part):
+        with whole:
+            yield _address(context, builder, signature, arguments, LANES), None
+        with part:
+            lefts = _repeat(builder, builder.trunc(left, cgutils.int32_t))
+            mask = builder.icmp_signed(">", lefts, _INTS(list(range(LANES))))
+            yield _address(context, builder, signature, arguments, 0), mask
+
+
+def _loaded(array: Any, index: Any) -> Any:
+    return _LanesType(array.dtype) if array.layout == "C" and array.ndim == len(index) else None
+
+
+def _stored(array: Any, index: Any, lanes: Any) -> Any:
+    return types.none if _loaded(array, index) == lanes else None
 
 
 def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
@@ -68,40 +107,66 @@ def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(lanes, lanes, mask)
 
 
-@compiles(
-    load,
-    lambda array, index: _LanesType(array.dtype) if _is_place(array, index) else None,
-    types.Array,
-    types.BaseTuple,
-)
+def _repeat(builder: Any, number: Any) -> Any:
+    zeros = ir.VectorType(number.type, LANES)(None)
+    return _shuffle(builder, builder.insert_element(zeros, number, cgutils.int32_t(0)), [0] * LANES)
+
+
+def _intrinsic(builder: Any, name: str, lanes: Any, result: Any, *arguments: Any) -> Any:
+    """Call the form of one of LLVM's own functions that suits a type of `lanes`."""
+    name = f"llvm.{name}".format(f"v{LANES}{lanes.element.intrinsic_name}")
+    kind = ir.FunctionType(result, [each.type for each in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)  # type: ignore[no-untyped-call]
+
+
+@compiles(load, _loaded, types.Array, types.BaseTuple)
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.load(_address(context, builder, signature, arguments), align=1)
+    return builder.load(_address(context, builder, signature, arguments, LANES), align=1)
 
 
-@compiles(
-    store,
-    lambda array, index, x: (
-        types.none if _is_place(array, index) and x.dtype == array.dtype else None
-    ),
-    types.Array,
-    types.BaseTuple,
-    _LanesType,
-)
+@compiles(store, _stored, types.Array, types.BaseTuple, _LanesType)
 def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
+    builder.store(arguments[2], _address(context, builder, signature, arguments, LANES), align=1)
+    return context.get_dummy_value()
+
+
+@compiles(load_part, _loaded, types.Array, types.BaseTuple)
+def _load_part(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = context.get_value_type(signature.return_type)
+    result = cgutils.alloca_once(builder, kind)  # type: ignore[no-untyped-call]
+    for address, mask in _branches(context, builder, signature, arguments):
+        if mask is None:
+            builder.store(builder.load(address, align=1), result)
+        else:
+            given = address, cgutils.int32_t(1), mask, kind(None)
+            builder.store(_intrinsic(builder, "masked.load.{}.p0", kind, kind, *given), result)
+    return builder.load(result)
+
+
+@compiles(store_part, _stored, types.Array, types.BaseTuple, _LanesType)
+def _store_part(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    for address, mask in _branches(context, builder, signature, arguments):
+        if mask is None:
+            builder.store(arguments[2], address, align=1)
+        else:
+            given = arguments[2], address, cgutils.int32_t(1), mask
+            _intrinsic(builder, "masked.store.{}.p0", arguments[2].type, ir.VoidType(), *given)
     return context.get_dummy_value()
 
 
 @compiles(spread, lambda number: _LanesType(number), types.Float)
 def _spread(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    zeros = context.get_constant_null(signature.return_type)
-    first = builder.insert_element(zeros, arguments[0], cgutils.int32_t(0))
-    return _shuffle(builder, first, [0] * LANES)
+    return _repeat(builder, arguments[0])
 
 
 @compiles(widen, lambda _: _LanesType(types.float64), _LanesType)
 def _widen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.fpext(arguments[0], context.get_value_type(signature.return_type))
+
+
+@compiles(narrow, lambda _: _LanesType(types.float32), _LanesType)
+def _narrow(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.fptrunc(arguments[0], context.get_value_type(signature.return_type))
 
 
 @compiles(as_floats, lambda _: _LanesType(types.float32), _LanesType)
@@ -123,6 +188,38 @@ def _if_greater(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     a, b, then = arguments
     zeros = context.get_constant_null(signature.return_type)
     return builder.select(builder.fcmp_ordered(">", a, b), then, zeros)
+
+
+@compiles(minimum, lambda a, _b: a, _LanesType, _LanesType)
+def _minimum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", *arguments), *arguments)
+
+
+@compiles(maximum, lambda a, _b: a, _LanesType, _LanesType)
+def _maximum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+
+@compiles(copysign, lambda size, _sign: size, _LanesType, _LanesType)
+def _copysign(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return _intrinsic(builder, "copysign.{}", arguments[0].type, arguments[0].type, *arguments)
+
+
+@compiles(sqrt, lambda lanes: lanes, _LanesType)
+def _sqrt(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return _intrinsic(builder, "sqrt.{}", arguments[0].type, arguments[0].type, *arguments)
+
+
+@compiles(exponent, lambda lanes: lanes, _LanesType)
+def _exponent(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    field = builder.lshr(builder.bitcast(arguments[0], _LONGS), _LONGS(_FRACTION_BITS))
+    return builder.sitofp(builder.sub(builder.trunc(field, _INTS), _INTS(_BIAS)), arguments[0].type)
+
+
+@compiles(power_of_two, lambda lanes: lanes, _LanesType)
+def _power_of_two(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    field = builder.zext(builder.add(builder.fptosi(arguments[0], _INTS), _INTS(_BIAS)), _LONGS)
+    return builder.bitcast(builder.shl(field, _LONGS(_FRACTION_BITS)), arguments[0].type)
 
 
 @compiles(add_up, lambda lanes: lanes.dtype, _LanesType)
