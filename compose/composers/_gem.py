@@ -2,29 +2,23 @@
 
 from typing import Any, Literal
 
-import numpy as np
-
 from compose._checks import check_count, check_positive, refuse
 from compose._core import (
     Corpus,
     Exported,
     Moment,
     Pass,
-    Summands,
-    Weighting,
-    Words,
     export_directions,
     import_directions,
     import_moment,
     second_moment,
     top_directions,
     warn_if_few,
-    weighted_sum,
 )
-from compose._types import Doubles, Floats, Ids, Offsets
+from compose._types import Doubles
 from compose.composers._closed_form import ClosedForm
 from compose.composers._gem_coarse import coarse_vectors
-from compose.composers._gem_weights import word_weights
+from compose.composers._gem_weights import WordWeights
 from compose.vectors._interface import Tokens
 
 # The paper's settings, which it chose for 300 dimensions.
@@ -125,28 +119,9 @@ class GEM(ClosedForm):
         self._total = import_moment(state, dim)
         return dim
 
-    def _pool(self, tokens: Tokens, out: Floats) -> None:
-        words = *tokens.rows(self.vectors_), tokens.offsets
-        weights, chosen = self._weigh(*words)
-        weighted_sum(
-            *words, out, average=False, weights=weights, directions=self.components_, chosen=chosen
-        )
-
-    def _weigh(
-        self, matrix: Floats, ids: Ids, offsets: Offsets, terms: Doubles | None = None
-    ) -> tuple[Floats, Ids]:
-        learnt = np.array(self.components_), np.array(self.singular_values_)
-        return word_weights(matrix, ids, offsets, *learnt, self.window_, self.n_removed_, terms)
-
-    def _weighting(self) -> Weighting:
-        return self._summands
-
-    def _summands(self, words: Words) -> Summands:
-        tokens = words._batch
-        terms = np.empty((len(tokens.ids), 3))
-        weights, chosen = self._weigh(*tokens.rows(self.vectors_), tokens.offsets, terms)
-        named = dict(zip(("novelty", "significance", "uniqueness"), terms.T, strict=True))
-        return Summands.of(words, weights, self.components_[chosen[0]], **named)
+    def _weighting(self) -> WordWeights:
+        learnt = self.components_, self.singular_values_
+        return WordWeights(*learnt, self.window_, self.n_removed_)
 
 
 def _setting(name: str, value: int | str, automatic: float) -> int:

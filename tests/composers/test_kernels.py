@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from compose import GEM, SIF, Additive, Multiplicative, WordVectors
+from compose._simd import LANES, load_part, store_part
+from compose.composers._exp_log import exp, log
 from compose.composers._gem_coarse import (
     _VALUES,
     _diagonalise,
@@ -15,6 +17,7 @@ from compose.composers._gem_coarse import (
     _tridiagonalise,
     coarse_vectors,
 )
+from compose.composers._gem_weights import _STRETCH
 from tests import twins
 
 pytestmark = pytest.mark.filterwarnings("ignore::compose.exceptions.SmallCorpusWarning")
@@ -166,9 +169,9 @@ def test_gem_transform(case):
 
 
 @pytest.mark.parametrize("window", [1, 2, 7, 40])
-def test_gem_on_texts_that_share_lanes_or_are_cut_into_pieces(window):
+def test_gem_on_texts_that_share_lanes_or_span_stretches(window):
     rng = np.random.default_rng(window)
-    lengths = [*range(1, 19), 63, 64, 65, 129]
+    lengths = [*range(1, 19), 63, 64, 65, 129, 0, 0, _STRETCH + 3]
     case = Case(0, 50, 0.05, [rng.integers(len(WORDS), size=n).tolist() for n in lengths])
     gem = GEM(case.table, window=window, n_components=6, n_removed=3, **QUIET).fit(case.texts)
     settled = gem.components_.astype(np.float64), gem.singular_values_, window, 3
@@ -176,3 +179,51 @@ def test_gem_on_texts_that_share_lanes_or_are_cut_into_pieces(window):
     sums = case.each(lambda words, _: 3 * np.abs(words).sum(axis=0) / np.sqrt(len(words)))
     case.check(together, case.each(lambda words, _: twins.gem(words, *settled)), sums)
     np.testing.assert_array_equal(together, [gem.encode(text) for text in case.texts])
+
+
+@pytest.mark.parametrize(
+    ("dim", "params"),
+    [
+        (2, {}),
+        (15, {"window": 7}),
+        (17, {"window": 10**9}),
+        (110, {"n_components": 100, "n_removed": 60}),
+    ],
+)
+def test_gem_gives_one_string_what_it_gives_a_batch(dim, params):
+    """The lengths end a text with a stretch, and lie on both sides of a bound call's room."""
+    rng = np.random.default_rng(dim)
+    table = WordVectors([f"w{row}" for row in range(150)], rng.normal(0, 0.05, (150, dim)))
+    lengths = [49, 1, 48, 2, 20] if dim == 17 else [_STRETCH, 0, 513, 1, 512, 2, 20]
+    texts = [" ".join(rng.choice(table.words, n)) for n in lengths] + [""]
+    gem = GEM(table, **params, **QUIET).fit(table.words)
+    together = gem.transform(texts)
+    np.testing.assert_array_equal(together, [gem.encode(text) for text in texts])
+    np.testing.assert_array_equal(together, gem.transform(texts[::-1])[::-1])
+    settled = gem.components_.astype(np.float64), gem.singular_values_, gem.window_, gem.n_removed_
+    words = np.array([table[word] for word in texts[-2].split()], np.float64)
+    np.testing.assert_allclose(together[-2], twins.gem(words, *settled), atol=1e-5)
+
+
+@pytest.mark.parametrize("scale", [0, 1e-15, 1e15])
+def test_gem_on_tables_of_extreme_scale(scale):
+    case = Case(0, 50, scale, [])
+    gem = GEM(case.table, n_components=6, n_removed=3, **QUIET).fit(case.texts)
+    settled = gem.components_.astype(np.float64), gem.singular_values_, 7, 3
+    expected = case.each(lambda words, _: twins.gem(words, *settled))
+    case.check(gem.transform(case.texts), expected, np.abs(expected).max(axis=0, keepdims=True))
+
+
+@numba.njit
+def _exp_and_log(rows):
+    for column in range(0, rows.shape[1], LANES):
+        store_part(rows, (0, column), exp(load_part(rows, (0, column))))
+        store_part(rows, (1, column), log(load_part(rows, (1, column))))
+
+
+def test_exp_and_log_over_their_whole_range():
+    rows = np.array([np.linspace(-700, 700, 9999), np.geomspace(5e-324, 1e280, 9999)])
+    powers, logarithms = np.exp(rows[0]), np.log(rows[1])
+    _exp_and_log(rows)
+    np.testing.assert_allclose(rows[0], powers, rtol=1e-12)
+    np.testing.assert_allclose(rows[1], logarithms, rtol=0, atol=1e-12)
