@@ -10,13 +10,39 @@ import numpy as np
 
 from compose._checks import refuse
 from compose._core import Exported
-from compose._jit import kernel, routine
+from compose._jit import kernel, locked, routine
+from compose._simd import (
+    LANES,
+    Lanes,
+    add_up,
+    aligned_zeros,
+    copysign,
+    heed_interrupt,
+    if_greater,
+    load,
+    load_part,
+    maximum,
+    minimum,
+    narrow,
+    padded,
+    prefetch,
+    prefetch_far,
+    spread,
+    store,
+    store_part,
+    widen,
+)
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
+from compose.composers._exp_log import exp, log
 from compose.vectors._interface import Tokens
 
 _NAMED = {"mean": 1.0, "min": -math.inf, "max": math.inf}
 _HIGHEST = 1000
+# Rows are fetched from memory this many words before they are needed.
+_AHEAD = 32
+# The rows of the kernel's room.
+_LOW, _HIGH, _MEAN, _CUBES, _ROOT = range(5)
 
 
 class PowerMean(ClosedForm):
@@ -64,9 +90,11 @@ class PowerMean(ClosedForm):
         self.powers = state.values.get("powers", self.powers)
         return self._configure()
 
-    def _pool(self, tokens: Tokens, out: Floats) -> None:
-        room = np.empty((4, self.vectors_.dim))
-        _power_means(*tokens.rows(self.vectors_), tokens.offsets, self._powers.copy(), room, out)
+    def _pool(self, tokens: Tokens, out: Floats) -> bool:
+        words, dim = (*tokens.rows(self.vectors_), tokens.offsets), self.vectors_.dim
+        room, parts = aligned_zeros(5, padded(dim)), out.reshape(len(out), -1, dim)
+        sums = not {1, 3}.isdisjoint(self._powers.tolist())
+        return _power_means(*words, locked(self._powers), sums, room, parts)
 
 
 def _is_power(value: Any) -> bool:
@@ -74,51 +102,87 @@ def _is_power(value: Any) -> bool:
     return is_number and (math.isinf(value) or value in range(1, _HIGHEST + 1))
 
 
-@routine()
-def _extreme(matrix: Floats, ids: Ids, sign: np.float32, out: Floats) -> None:
-    for column in range(len(out)):
-        out[column] = matrix[ids[0], column]
-    for row in ids[1:]:
-        for column in range(len(out)):
-            out[column] = sign * max(sign * out[column], sign * matrix[row, column])
+@routine(exact=True)
+def _summarise(matrix: Floats, ids: Ids, start: int, end: int, sums: bool, room: Doubles) -> Lanes:
+    """Find in one pass what the default powers need, or without `sums` only the extremes.
+
+    Return some sums that are finite only if the rows are.
+    """
+    dim, ahead, check = matrix.shape[1], min(_AHEAD, len(ids) - end), spread(0.0)
+    share = spread(1 / max(end - start, 1))
+    for column in range(0, dim, LANES):
+        heed_interrupt((end - start) >> 16 << 16)  # between the passes over a long text
+        total = cubes = spread(0.0)
+        low = high = load_part(matrix, (ids[start], column)) if start < end else narrow(total)
+        for at in range(start, end):
+            row, later = ids[np.uint64(at)], ids[np.uint64(at + ahead)]
+            prefetch_far(matrix, later * dim + column + LANES - 1)
+            prefetch(matrix, row * dim + column + 3 * LANES - 1)
+            entries = load_part(matrix, (row, column))
+            low, high = minimum(low, entries), maximum(high, entries)
+            if sums:
+                wide = widen(entries)
+                total, cubes = total + wide, cubes + wide * wide * wide
+        store(room, (_LOW, column), widen(low))
+        store(room, (_HIGH, column), widen(high))
+        store(room, (_MEAN, column), total * share)
+        store(room, (_CUBES, column), cubes * share)
+        check += total + widen(low) + widen(high)
+    return check
+
+
+@routine(inline=True, exact=True)
+def _mean_power(matrix: Floats, rows: Ids, column: int, scale: Lanes, power: int) -> Lanes:
+    total = spread(0.0)
+    for at in range(len(rows)):
+        heed_interrupt(16 * at)
+        square = widen(load_part(matrix, (rows[at], column))) * scale
+        raised, left = square if power & 1 else spread(1.0), power
+        while left := left >> 1:
+            square *= square
+            if left & 1:
+                raised *= square
+        total += raised
+    return total * spread(1 / max(len(rows), 1))
 
 
 @routine()
-def _root_of_mean(matrix: Floats, ids: Ids, power: int, room: Doubles, out: Floats) -> None:
-    """Each dimension is divided by its peak first, so that no power overflows."""
-    peaks, totals, scaled, raised = room[0], room[1], room[2], room[3]
-    for column in range(len(out)):
-        peaks[column], totals[column] = 1.0 if power == 1 else 1e-300, 0
-    for row in ids[: 0 if power == 1 else len(ids)]:
-        for column in range(len(out)):
-            peaks[column] = max(peaks[column], abs(matrix[row, column]))
-    for row in ids:
-        for column in range(len(out)):
-            raised[column] = scaled[column] = matrix[row, column] / peaks[column]
-        for _ in range(1, power):
-            for column in range(len(out)):
-                raised[column] *= scaled[column]
-        for column in range(len(out)):
-            totals[column] += raised[column]
-    for column in range(len(out)):
-        mean = totals[column] / len(ids)
-        root = mean if power == 1 else math.copysign(abs(mean) ** (1 / power), mean)
-        out[column] = peaks[column] * root
+def _root_of_mean(matrix: Floats, rows: Ids, power: int, room: Doubles) -> None:
+    """Cubes fit in float64. For other powers, divide by each dimension's peak first.
+
+    The sums are `exact`, so that the odd powers of opposite numbers cancel.
+    """
+    zero, one = spread(0.0), spread(1.0)
+    for column in range(0, room.shape[1], LANES):
+        mean, peak = load(room, (_CUBES, column)), one
+        if power != 3:
+            peak = maximum(load(room, (_HIGH, column)), zero - load(room, (_LOW, column)))
+            scale = if_greater(peak, zero, one / peak)
+            mean = _mean_power(matrix, rows, column, scale, power)
+        size = copysign(mean, one)
+        root = if_greater(size, zero, exp(log(size) * spread(1 / power)))
+        store(room, (_ROOT, column), copysign(peak * root, mean))
 
 
 @kernel()
 def _power_means(
-    matrix: Floats, ids: Ids, offsets: Offsets, powers: Doubles, room: Doubles, out: Floats
-) -> None:
-    dim = matrix.shape[1]
+    matrix: Floats,
+    ids: Ids,
+    offsets: Offsets,
+    powers: Doubles,
+    sums: bool,
+    room: Doubles,
+    out: Floats,
+) -> bool:
+    check = spread(0.0)
     for text in range(len(out)):
-        words = ids[offsets[text] : offsets[text + 1]]
-        for at, power in enumerate(powers):
-            part = out[text, at * dim : (at + 1) * dim]
-            if not len(words):
-                for column in range(dim):
-                    part[column] = 0
-            elif math.isinf(power):
-                _extreme(matrix, words, np.float32(math.copysign(1, power)), part)
-            else:
-                _root_of_mean(matrix, words, int(power), room, part)
+        start, end = offsets[text], offsets[text + 1]
+        check += _summarise(matrix, ids, start, end, sums, room)
+        for part, power in enumerate(powers):
+            source = _LOW if power < 0 else _HIGH if power > _HIGHEST else _MEAN
+            if 1 < power <= _HIGHEST:
+                _root_of_mean(matrix, ids[start:end], int(power), room)
+                source = _ROOT
+            for column in range(0, room.shape[1], LANES):
+                store_part(out, (text, part, column), narrow(load(room, (source, column))))
+    return bool(np.isfinite(add_up(check)))
