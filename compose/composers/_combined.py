@@ -4,6 +4,7 @@ import numpy as np
 
 from compose._checks import check_finite
 from compose._jit import kernel
+from compose._simd import heed_interrupt
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
@@ -99,8 +100,9 @@ def _combine(
         start, end = offsets[text], offsets[text + 1]
         for column in range(len(u)):
             u[column] = matrix[ids[start], column] if start < end else 0
-        for row in ids[start + 1 : end]:
-            is_large = False
+        for at in range(start + 1, end):
+            heed_interrupt(at - start)
+            row, is_large = ids[at], False
             for column in range(len(u)):
                 v = np.float64(matrix[row, column])
                 u[column] = alpha * u[column] + beta * v + gamma * u[column] * v

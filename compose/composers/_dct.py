@@ -4,10 +4,13 @@ import numpy as np
 
 from compose._checks import check_count
 from compose._core import weighted_sum
-from compose._types import Floats
+from compose._types import Floats, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
 from compose.vectors._interface import Tokens
+
+# Weights are worked out for this many words at a time, to bound the memory of a long text.
+_SLICE = 1 << 17
 
 
 class DCT(ClosedForm):
@@ -40,12 +43,19 @@ class DCT(ClosedForm):
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         tokens = whole_words(tokens, self.vectors_)
-        words, lengths = (*tokens.rows(self.vectors_), tokens.offsets), tokens.lengths
-        sizes = np.maximum(lengths, self.n_coefficients).repeat(lengths)
-        places = np.arange(len(sizes)) - tokens.offsets[:-1].repeat(lengths)
-        angles, scales = np.pi * (places + 0.5) / sizes, np.sqrt(2 / sizes)
+        words = *tokens.rows(self.vectors_), tokens.offsets
         part = np.empty((len(tokens), self.vectors_.dim), np.float32)
+        weights = np.empty(len(tokens.ids), np.float32)
         for k, columns in enumerate(np.hsplit(out, self.n_coefficients)):
-            weights = scales * (np.cos(k * angles) if k else np.sqrt(0.5))
-            weighted_sum(*words, part, average=False, weights=weights.astype(np.float32))
+            for first in range(0, len(weights), _SLICE):
+                self._write_weights(k, tokens.offsets - first, weights[first : first + _SLICE])
+            weighted_sum(*words, part, average=False, weights=weights)
             columns[:] = part
+
+    def _write_weights(self, k: int, offsets: Offsets, out: Floats) -> None:
+        """Weight some words for coefficient k. A text may begin before them, or end after."""
+        counts = np.diff(offsets.clip(0, len(out)))
+        sizes = np.maximum(np.diff(offsets), self.n_coefficients)
+        places = np.arange(len(out)) - (offsets[:-1] - 0.5).repeat(counts)
+        waves = np.cos((k * np.pi / sizes).repeat(counts) * places) if k else np.sqrt(0.5)
+        out[:] = np.sqrt(2 / sizes).repeat(counts) * waves

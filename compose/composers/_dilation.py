@@ -7,6 +7,7 @@ import numpy as np
 
 from compose._checks import check_choice, check_positive
 from compose._jit import kernel
+from compose._simd import heed_interrupt
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
@@ -66,6 +67,7 @@ def _dilate(
         for column in range(len(so_far)):
             so_far[column] = matrix[ids[start], column] if start < end else 0
         for at in range(start + 1, end):
+            heed_interrupt(at - start)
             word, first, second, both = matrix[ids[at]], 0.0, 0.0, 0.0
             for column in range(len(so_far)):
                 first += so_far[column] ** 2

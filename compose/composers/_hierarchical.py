@@ -4,6 +4,7 @@ import numpy as np
 
 from compose._checks import check_count
 from compose._jit import kernel
+from compose._simd import heed_interrupt
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
@@ -51,12 +52,14 @@ def _best_windows(
         size = min(window, len(words))
         for column in range(len(total)):
             total[column] = 0
-        for row in words[:size]:
+        for at, row in enumerate(words[:size]):
+            heed_interrupt(at)
             for column in range(len(total)):
                 total[column] += matrix[row, column]
         for column in range(len(total)):
             best[column] = total[column]
         for at in range(size, len(words)):
+            heed_interrupt(at)
             enters, leaves = matrix[words[at]], matrix[words[at - size]]
             for column in range(len(total)):
                 total[column] += np.float64(enters[column]) - leaves[column]

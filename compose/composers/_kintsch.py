@@ -6,10 +6,13 @@ import numpy as np
 
 from compose._checks import check_choice, check_count, refuse
 from compose._core import weighted_sum
-from compose._types import Floats, Ids, Offsets
+from compose._types import Floats, Ids
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
 from compose.vectors._interface import Tokens, cosines_with, nearest
+
+# Words are taken this many at a time, to bound the memory of a long text.
+_SLICE = 1 << 13
 
 
 class Kintsch(ClosedForm):
@@ -52,26 +55,38 @@ class Kintsch(ClosedForm):
 
     def _pool(self, tokens: Tokens, out: Floats) -> None:
         tokens = whole_words(tokens, self.vectors_)
-        weighted_sum(*tokens.rows(self.vectors_), tokens.offsets, out, average=False)
-        is_second = np.ones(len(tokens.ids) + 1, bool)
+        (matrix, ids), extra = tokens.rows(self.vectors_), np.empty_like(out)
+        weighted_sum(matrix, ids, tokens.offsets, out, average=False)
+        is_second = np.ones(len(ids) + 1, bool)
         is_second[tokens.offsets] = False
-        seconds = is_second.nonzero()[0]
-        pair = (seconds - 1, seconds) if self.predicate == "first" else (seconds, seconds - 1)
-        added, extra = self._neighbours(tokens, *pair), np.empty_like(out)
-        offsets = np.searchsorted(seconds, tokens.offsets) * added.shape[1]
+        pair = ids[is_second[1:]], ids[is_second[:-1]]
+        predicates, arguments = pair if self.predicate == "first" else pair[::-1]
+        own, distinct = np.empty(len(matrix), np.int32), np.unique(predicates)
+        own[ids] = tokens.ids
+        neighbours = self._neighbours(matrix, distinct, own[distinct])
+        added = np.empty((len(predicates), min(self.n_added, neighbours.shape[1])), np.int32)
+        for at in _slices(len(added)):
+            candidates = neighbours[np.searchsorted(distinct, predicates[at])]
+            cosines = cosines_with(matrix, arguments[at], self.vectors_.matrix, candidates)
+            best = np.argsort(-cosines, axis=1, kind="stable")[:, : self.n_added]
+            added[at] = np.take_along_axis(candidates, best, axis=1)
+        offsets = np.append(0, np.maximum(tokens.lengths - 1, 0).cumsum()) * added.shape[1]
         weighted_sum(self.vectors_.matrix, added.ravel(), offsets, extra, average=False)
         with np.errstate(over="ignore", invalid="ignore"):
             out += extra
 
-    def _neighbours(self, tokens: Tokens, predicates: Offsets, arguments: Offsets) -> Ids:
-        """Return the rows to add for each pair of positions."""
-        table, (matrix, ids) = self.vectors_.matrix, tokens.rows(self.vectors_)
-        own, first, which = np.unique(tokens.ids[predicates], True, True)
+    def _neighbours(self, matrix: Floats, rows: Ids, own: Ids) -> Ids:
+        """Return the table's rows that are nearest to ``matrix[rows]``, other than their `own`."""
+        table = self.vectors_.matrix
         count = min(int(self.n_neighbors), len(table) - 1)
-        found, _ = nearest(matrix[ids[predicates[first]]], table, count + 1)
-        # Leave out the predicate itself, or the last if it is not among them.
-        order = np.argsort(found == own[:, np.newaxis], axis=1, kind="stable")[:, :count]
-        candidates = np.take_along_axis(found, order, axis=1)[which]
-        cosines = cosines_with(matrix, ids[arguments], table, candidates)
-        best = np.argsort(-cosines, axis=1, kind="stable")[:, : self.n_added]
-        return np.take_along_axis(candidates, best, axis=1)
+        neighbours = np.empty((len(rows), count), np.int32)
+        for at in _slices(len(rows)):
+            found, _ = nearest(matrix[rows[at]], table, count + 1)
+            # Leave out the predicate itself, or the last if it is not among them.
+            order = np.argsort(found == own[at, np.newaxis], axis=1, kind="stable")[:, :count]
+            neighbours[at] = np.take_along_axis(found, order, axis=1)
+        return neighbours
+
+
+def _slices(length: int) -> list[slice]:
+    return [slice(first, first + _SLICE) for first in range(0, length, _SLICE)]

@@ -7,7 +7,7 @@ import numpy as np
 from compose._checks import check_flag, warn
 from compose._core import Exported
 from compose._jit import kernel, routine
-from compose._simd import LANES, add_up, load, prefetch_far, spread, store, widen
+from compose._simd import LANES, add_up, heed_interrupt, load, prefetch_far, spread, store, widen
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.exceptions import SignedTableWarning
@@ -85,6 +85,7 @@ def _product(matrix: Floats, ids: Ids, fractions: Doubles, exponents: Offsets) -
     """Leave the product as ``fractions * 2 ** exponents``, which no length of text overflows."""
     fractions[:], exponents[:] = 1, 0
     for at in range(0, len(ids), 4):
+        heed_interrupt(at)
         if at + 4 <= len(ids):
             a, b, c, d = (
                 matrix[ids[at]],

@@ -3,6 +3,7 @@
 import numpy as np
 
 from compose._jit import kernel
+from compose._simd import heed_interrupt
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.composers._closed_form import ClosedForm
 from compose.composers._whole_words import whole_words
@@ -42,6 +43,7 @@ def _add_pairs(matrix: Floats, ids: Ids, offsets: Offsets, total: Doubles, out: 
             for column in range(dim):
                 total[column] = 0
             for at in range(gap, len(words)):
+                heed_interrupt(row * (len(words) - gap) + at)
                 factor, second = np.float64(matrix[words[at - gap], row]), matrix[words[at]]
                 for column in range(dim):
                     total[column] += factor * second[column]

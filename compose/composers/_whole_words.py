@@ -15,13 +15,15 @@ def whole_words(tokens: Tokens, table: WordVectors) -> Tokens:
         return tokens
     is_start = np.append(~table._continues[tokens.ids], True)
     is_start[tokens.offsets] = True
-    starts = is_start.nonzero()[0]
-    ids, numbers = tokens.ids[starts[:-1]], dict[tuple[int, ...], int]()
-    for word in (np.diff(starts) > 1).nonzero()[0].tolist():
-        pieces = tuple(tokens.ids[starts[word] : starts[word + 1]].tolist())
-        ids[word] = len(table) + numbers.setdefault(pieces, len(numbers))
-    if not numbers:
+    # The first and last pieces of the words that have several, and how many they lose up to each.
+    firsts, lasts = (is_start[:-1] != is_start[1:]).nonzero()[0].reshape(-1, 2).T
+    if not len(firsts):
         return tokens
+    n_lost = np.append(0, np.cumsum(lasts - firsts))
+    ids, numbers, given = tokens.ids[is_start[:-1]], dict[tuple[int, ...], int](), tokens.ids.data
+    spans = zip(firsts.data, lasts.data, strict=True)
+    built = (numbers.setdefault(tuple(given[a : b + 1]), len(numbers)) for a, b in spans)
+    ids[firsts - n_lost[:-1]] = len(table) + np.fromiter(built, np.int32)
     sums, bounds = (
         np.empty((len(numbers), table.dim), np.float32),
         np.cumsum([0, *map(len, numbers)]),
@@ -31,5 +33,5 @@ def whole_words(tokens: Tokens, table: WordVectors) -> Tokens:
     )
     words = table.words
     spelt = [words[first] + "".join(words[row][2:] for row in rest) for first, *rest in numbers]
-    offsets = np.searchsorted(starts, tokens.offsets)
+    offsets = tokens.offsets - n_lost[np.searchsorted(firsts, tokens.offsets)]
     return replace(tokens, ids=ids, offsets=offsets, built=Built(words=spelt, matrix=sums))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import fft
 
 from compose import (
@@ -23,6 +23,7 @@ from compose import (
     WeightedAdditive,
     WordVectors,
 )
+from compose.composers import _convolution, _dct, _kintsch
 from compose.exceptions import ParameterError, SignedTableWarning
 from compose.vectors import _nearest
 from tests import twins
@@ -148,6 +149,36 @@ def test_usif_without_a_common_word_weights_all_alike():
 def test_odd_roots_keep_the_sign_and_high_powers_do_not_overflow():
     table = WordVectors(["a", "b"], [[-2, 3e38, 1e-40, 0]] * 2)
     assert_allclose(PowerMean(table, powers=[3, 999]).encode("a b"), np.tile(table["a"], 2))
+
+
+@pytest.mark.parametrize("dim", [1, 15, 16, 17, 50])
+def test_power_means_are_right_to_the_last_bit_at_any_scale(dim):
+    rng, powers = np.random.default_rng(dim), [1, 2, 3, 4, 7, 64, 999, 1000]
+    scales = np.resize([1, 3e38, 1e-44, 1e-20, 1e20], dim)
+    table = WordVectors([f"w{row}" for row in range(9)], rng.uniform(-1, 1, (9, dim)) * scales)
+    texts = [" ".join(rng.choice(table.words, n)) for n in (1, 2, 5, 40, 3)]
+    method = PowerMean(table, powers=powers)
+    for text, vector in zip(texts, method.transform(texts), strict=True):
+        words = table.matrix[rows_of(text)].astype(float)
+        peaks = np.abs(words).max(axis=0).clip(1e-300)
+        expected = np.hstack([peaks * twins.power_mean(words / peaks, p) for p in powers])
+        assert_allclose(vector, expected, rtol=6e-8, atol=1e-45)
+        assert_array_equal(vector, method.encode(text))
+
+
+def test_odd_powers_of_opposite_words_cancel(table):
+    table = WordVectors(["a", "b"], [table["w0"], -table["w0"]])
+    assert not PowerMean(table, powers=[1, 3, 5]).encode("a b").any()
+
+
+@pytest.mark.parametrize(
+    ("method", "module"), [(CircularConvolution, _convolution), (DCT, _dct), (Kintsch, _kintsch)]
+)
+def test_slicing_changes_nothing(table, texts, method, module, monkeypatch):
+    method, texts = method(table, on_empty="ignore"), ["", *texts[:9], "", "w1", *texts[9:14], ""]
+    whole = method.transform(texts)
+    monkeypatch.setattr(module, "_SLICE", 5)
+    assert_array_equal(method.transform(texts), whole)
 
 
 @pytest.mark.parametrize("method", [Combined, Dilation, CircularConvolution])
