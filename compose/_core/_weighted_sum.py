@@ -24,6 +24,7 @@ from compose._simd import (
     prefetch_far,
     spread,
     store,
+    store_part,
 )
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.vectors._interface import Quantised
@@ -32,8 +33,9 @@ from compose.vectors._interface import Quantised
 _RUN = 64
 # Rows are fetched from memory this many words before they are needed.
 _AHEAD = 32
-# What is left after a removal is rounding noise below this share of the squared length.
-_NOISE = 1e-12
+# What is left after a removal is rounding noise below this share of the squared length, unless
+# that share is too tiny for float32 to tell.
+_NOISE, _TINY = 1e-12, 1e-36
 _ONE = constant(1)
 
 _NONE = np.empty(0, np.float32)
@@ -98,7 +100,8 @@ def _plain_sum(
         shares = [plain_dot(out, direction) for direction in directions]
         for share, direction in zip(shares, directions, strict=True):
             out -= np.outer(share, direction)
-        out[plain_dot(out, out) < _NOISE * sum(np.square(shares, dtype=np.float64))] = 0
+        noise = _NOISE * sum(np.square(shares, dtype=np.float64))
+        out[(plain_dot(out, out) < noise) & (noise > _TINY)] = 0
 
 
 def _arguments(
@@ -200,21 +203,42 @@ def _dot(rows: Floats, a: int, b: int) -> float:
 
 @routine(exact=True)
 def _remove(removal: Floats, chosen: Ids, out: Floats) -> float:
-    """Write the vector in `removal`, less the chosen directions. Return its squared length."""
+    """Write the vector in `removal`, less the chosen directions. Return its squared length.
+
+    It takes three directions at a time, and then four `Lanes`, so that additions overlap.
+    """
     vector, shares, removed = len(removal) - 2, removal[-1], 0.0
+    last, width = len(chosen) - 1, removal.shape[1]
+    for h in range(0, len(chosen), 3):
+        i, j = min(h + 1, last), min(h + 2, last)
+        a = b = c = spread(np.float32(0))
+        for column in range(0, width, LANES):
+            own = load(removal, (vector, column))
+            a += own * load(removal, (chosen[h], column))
+            b += own * load(removal, (chosen[i], column))
+            c += own * load(removal, (chosen[j], column))
+        shares[h], shares[i], shares[j] = add_up(a), add_up(b), add_up(c)
     for step in range(len(chosen)):
-        shares[step] = _dot(removal, vector, chosen[step])
         removed += np.float64(shares[step]) ** 2
-    for column in range(0, removal.shape[1], LANES):
-        left = load(removal, (vector, column))
+    for h in range(0, width, 4 * LANES):
+        i, j = min(h + LANES, width - LANES), min(h + 2 * LANES, width - LANES)
+        k = min(h + 3 * LANES, width - LANES)
+        a, b = load(removal, (vector, h)), load(removal, (vector, i))
+        c, d = load(removal, (vector, j)), load(removal, (vector, k))
         for step in range(len(chosen)):
-            left -= spread(shares[step]) * load(removal, (chosen[step], column))
-        store(removal, (vector, column), left)
+            share, row = spread(shares[step]), chosen[step]
+            a, b = a - share * load(removal, (row, h)), b - share * load(removal, (row, i))
+            c, d = c - share * load(removal, (row, j)), d - share * load(removal, (row, k))
+        store(removal, (vector, h), a)
+        store(removal, (vector, i), b)
+        store(removal, (vector, j), c)
+        store(removal, (vector, k), d)
     square = _dot(removal, vector, vector)
-    is_noise = square < _NOISE * removed
-    for column in range(len(out)):
-        out[column] = 0 if is_noise else removal[vector, column]
-    store(removal, (vector, removal.shape[1] - LANES), spread(np.float32(0)))  # in case of NaN
+    is_noise = square < _NOISE * removed and _NOISE * removed > _TINY
+    for column in range(0, len(out), LANES):
+        kept = spread(np.float32(0)) if is_noise else load(removal, (vector, column))
+        store_part(out, (column,), kept)
+    store(removal, (vector, width - LANES), spread(np.float32(0)))  # in case of NaN
     return square
 
 
@@ -253,7 +277,7 @@ def _pool(
                     total[column] += vector[column]
             for column in range(dim):
                 vector[column] = total[column] / divisor
-            check = spread(np.float32(np.nan))
+            check += spread(np.float32(0 if chosen.size else np.nan))  # A removal checks it anyway.
         if chosen.size:
             check += spread(_remove(removal, chosen[min(text, len(chosen) - 1)], row))
     return bool(np.isfinite(add_up(check)))

@@ -1,11 +1,12 @@
 """``compose-vectors warm-up``."""
 
+import warnings
 from typing import Annotated
 
 import typer
 
 from compose.cli._options import note
-from compose.exceptions import ComposeError
+from compose.exceptions import ComposeError, ComposeWarning
 
 
 def warm_up(
@@ -24,7 +25,9 @@ def warm_up(
 
     composers = [compose.make(name.lower()) for name in methods or []]
     use_kernels()
-    compose.warm_up(*composers)
+    # The built-in table only stands in for the user's, so what is said of it does not matter.
+    with warnings.catch_warnings(action="ignore", category=ComposeWarning):
+        compose.warm_up(*composers)
     if (folder := folder_in_use()) is None:
         raise ComposeError(
             f"The kernels could not be written to {' or '.join(map(str, folders()))}. "

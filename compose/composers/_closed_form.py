@@ -14,7 +14,7 @@ from compose.vectors._interface import Tokens
 class ClosedForm(Composer):
     """A method with a kernel, whose fitting streams and can be done in parts.
 
-    It writes `_pool`, or a `_weighting` that returns `RowWeights`.
+    It writes `_pool`, or a `_weighting` that has a `pool`, as `RowWeights` does.
     """
 
     def compose(self, words: Words) -> ArrayLike:

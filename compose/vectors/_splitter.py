@@ -72,10 +72,14 @@ class Tokens:
         """Return a read-only matrix, and each word's row in it."""
         if self.built is None:
             return table.matrix, self.ids
-        used, ids = np.unique(self.ids, return_inverse=True)
+        used = np.unique(self.ids)
         own, built = np.split(used, [np.searchsorted(used, len(table))])
-        matrix = np.concatenate([table.matrix[own], self.built.matrix[built - len(table)]])
-        return locked(matrix), ids.astype(np.int32)
+        places = np.empty(len(table) + len(self.built.words), np.int32)
+        places[used] = np.arange(len(used))
+        matrix = np.empty((len(used), table.dim), np.float32)
+        table.matrix.take(own, axis=0, out=matrix[: len(own)], mode="clip")
+        self.built.matrix.take(built - len(table), axis=0, out=matrix[len(own) :], mode="clip")
+        return locked(matrix), places[self.ids]
 
 
 class Trace(NamedTuple):

@@ -25,7 +25,7 @@ def test_one_string_equals_a_batch_of_one(tokenizer):
 
     @given(st.lists(PIECES).map("".join))
     def check(text):
-        assert_array_equal(mean.encode(text), mean.transform([text])[0], strict=True)
+        assert_array_equal(mean.encode(text), mean.transform((text,))[0], strict=True)
 
     check()
 
@@ -34,17 +34,17 @@ def test_one_string_equals_a_batch_of_one(tokenizer):
 @pytest.mark.parametrize("length", [LONGEST, LONGEST + 1])
 def test_the_longest_texts(unit, length):
     mean, text = Additive(MIXED, average=False), ("a " + unit * length)[:length]
-    assert_array_equal(mean.encode(text), mean.transform([text])[0])
+    assert_array_equal(mean.encode(text), mean.transform((text,))[0])
     assert_array_equal(mean.encode("B"), MIXED["B"])
 
 
 def test_results_are_not_overwritten_and_follow_every_change(table, texts):
     sif = SIF(table).fit(texts[:50])
     first = sif.encode(texts[0])
-    expected = sif.transform(texts[:1])[0]
+    expected = sif.transform(texts[:2])[0]
     for change in (lambda: sif.partial_fit(texts[50:]), lambda: sif.set_params(normalize=True)):
         change()
-        assert_array_equal(sif.encode(texts[1]), sif.transform(texts[1:2])[0])
+        assert_array_equal(sif.encode(texts[1]), sif.transform(texts[1:3])[0])
     assert_array_equal(first, expected)
     mean = Additive(table)
     assert_array_equal(mean.encode("w1 w1"), table["w1"])
@@ -88,6 +88,12 @@ def test_directions_that_the_user_assigns(table, texts, form):
     sif.components_ = form(sif.components_)
     assert_allclose(sif.transform(texts), expected, atol=1e-6)
     assert_allclose(sif.encode(texts[0]), expected[0], atol=1e-6)
+
+
+def test_a_tiny_vector_is_not_taken_for_the_noise_of_a_removal(table, texts):
+    tiny = WordVectors(table.words, table.matrix * 1e-25, table.counts)
+    expected = SIF(table).fit_transform(texts)
+    assert_allclose(SIF(tiny).fit_transform(texts) * 1e25, expected, atol=1e-5)
 
 
 def test_an_unfit_out_is_refused_with_its_fault(table):
