@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numba.core import caching, event
+from numba.core.compiler_lock import global_compiler_lock
 from sklearn.pipeline import make_pipeline
 
 import compose
@@ -69,6 +70,25 @@ print(_jit.kernels_in_use())
     assert python("-c", script) == "False True\nTrue\n"
 
 
+def test_ctrl_c_while_numba_is_imported():
+    script = """
+import platform, signal, compose
+signal.signal(signal.SIGINT, signal.default_int_handler)
+mean, machine = compose.Additive(), platform.machine
+def interrupt():
+    platform.machine = machine
+    signal.raise_signal(signal.SIGINT)
+    return machine()
+platform.machine = interrupt  # numba asks while it is imported
+try:
+    compose.warm_up()
+except KeyboardInterrupt:
+    compose.warm_up(mean)
+    print("warm")
+"""
+    assert python("-c", script) == "warm\n"
+
+
 def double(number):
     return 2 * number
 
@@ -78,6 +98,12 @@ def run_anew():
     with event.install_recorder("numba:compile") as compiled:
         assert kernel()(double)(21) == 42
     return bool(compiled.buffer)
+
+
+@pytest.fixture(autouse=True)
+def forget_failed_saves():
+    yield
+    _folders.unsaved.clear()
 
 
 @pytest.fixture
@@ -93,11 +119,12 @@ def not_yet(monkeypatch, cache):
     monkeypatch.setattr(_start, "_rehearsals", [run_anew])
 
 
-def test_small_calls_never_compile_but_load_what_another_process_has(not_yet, cache):
+def test_small_calls_never_compile_but_load_what_another_process_has(not_yet, cache, caplog):
     small = _start._LARGE - 1
     cache.mkdir()
     (cache / "for another processor.nbc").touch()
     assert not any(kernels_due(small, small) for _ in range(100))
+    assert caplog.text.count("compose.warm_up()") == 1
     assert run_anew()
     assert any(kernels_due(small, small) for _ in range(3))
 
@@ -112,10 +139,11 @@ def test_a_large_call_compiles(not_yet, form, monkeypatch, table):
     assert kernels_in_use()
 
 
-def test_a_small_call_does_not_wait_for_a_thread_that_compiles(not_yet):
+@pytest.mark.parametrize("lock", [_start._lock.held, lambda: global_compiler_lock])
+def test_a_small_call_does_not_wait_for_a_thread_that_compiles(not_yet, lock):
     run_anew()
     answers = []
-    with _start._lock.held():
+    with lock():
         other = threading.Thread(target=lambda: answers.append(kernels_due(1 << 30)))
         other.start()
         other.join(60)
@@ -129,6 +157,17 @@ def test_a_damaged_file_is_replaced(cache, pattern, kept):
     assert (run_anew(), run_anew()) == (True, False)
     (file,) = cache.glob(pattern)
     os.truncate(file, kept)
+    assert (run_anew(), run_anew()) == (True, False)
+
+
+def test_a_file_damaged_inside_is_not_run(cache):
+    run_anew()
+    (file,) = cache.glob("*.nbc")
+    content = file.read_bytes()
+    at = content.index(b"ELF" if b"ELF" in content else b"double") + 100
+    file.write_bytes(
+        content[:at] + bytes(255 - byte for byte in content[at : at + 9]) + content[at + 9 :]
+    )
     assert (run_anew(), run_anew()) == (True, False)
 
 
@@ -192,6 +231,7 @@ def test_the_command(capsys, monkeypatch):
     )
     assert "'gem'" in run("gme")[1]
     monkeypatch.setenv("NUMBA_CACHE_DIR", __file__)
+    monkeypatch.setattr(_start, "_rehearsals", [run_anew])
     status, message = run()
     assert status == 1
     assert "could not be written" in message

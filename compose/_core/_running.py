@@ -29,7 +29,7 @@ def encode(
     """Return a row for each text. A caller who passes `empty` reports on the empty texts itself."""
     is_one = type(texts) is list and len(texts) == 1 and type(texts[0]) is str
     if is_one and out is None and empty is None and not state.method.verbose:
-        return encode_one(state, texts[0])[np.newaxis]  # type: ignore[index]
+        return encode_one(state, texts[0])[np.newaxis].copy()  # type: ignore[index]
     batches, found = Batches(texts), empty or EmptyTexts(state)
     with Threads(1 if batches.n_texts == 1 else state.method.n_jobs) as threads:
         vectors = _fill(state, iter(batches), batches.n_texts, threads, found, out)

@@ -5,6 +5,7 @@ and notices an edit only to the file that a kernel stands in.
 """
 
 import hashlib
+import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,8 +15,9 @@ from typing import Any
 import numba
 from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 
-from compose._jit._folders import NotCompiledError, folders, may_compile
+from compose._jit._folders import NotCompiledError, folders, may_compile, unsaved
 
 
 class Cache(NullCache):
@@ -27,9 +29,10 @@ class Cache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         for _, file in self._files(signature, context.codegen()):
-            with suppress(Exception):  # Unpickling a damaged file can raise anything.
-                if stored := file.load(None):
-                    return CompileResult._rebuild(context, *stored)  # type: ignore[no-untyped-call]
+            with suppress(Exception):  # A missing or damaged file can raise anything.
+                checksum, code = file.load(None)
+                if checksum == hashlib.sha256(code).digest():
+                    return CompileResult._rebuild(context, *pickle.loads(code))  # type: ignore[no-untyped-call]
         if not may_compile.get():
             raise NotCompiledError
         return None
@@ -37,12 +40,14 @@ class Cache(NullCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # It holds addresses in this process.
             return
+        code = dumps(compiled._reduce())  # type: ignore[no-untyped-call]
         for folder, file in self._files(signature, compiled.codegen):
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
                 file.flush()
-                file.save(None, compiled._reduce())
+                file.save(None, (hashlib.sha256(code).digest(), code))
                 return
+        unsaved.append(self._name)
 
     def _files(self, signature: Any, codegen: Any) -> Iterator[tuple[Path, Any]]:
         """Name a file after all that its code depends on, so that no two processes disagree."""

@@ -46,7 +46,7 @@ def _is_ours(compiled: Any) -> bool:
 
 
 event.register("numba:compile", _Compiling())  # type: ignore[no-untyped-call]
-LOCK = global_compiler_lock
+LOCK = global_compiler_lock._lock
 
 
 def dispatcher(function: Callable[..., Any], options: dict[str, Any], digest: str) -> Any:

@@ -9,6 +9,7 @@ from compose._cache import cache_folder
 from compose.exceptions import ComposeError
 
 may_compile = ContextVar("may_compile", default=True)
+unsaved: list[str] = []  # the kernels that this process compiled, and no folder took
 
 
 class NotCompiledError(ComposeError, RuntimeError):

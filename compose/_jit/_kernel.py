@@ -4,6 +4,7 @@ import hashlib
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial, update_wrapper
 from importlib.resources import files
 from typing import Any, TypeVar, cast
@@ -90,7 +91,10 @@ def routine(
 def bind(compiled: Any, *arguments: object) -> Callable[[], Any]:
     """Fix a kernel's arguments. Telling their types takes longer than a short text's whole job."""
     dispatcher = compiled.dispatcher
-    return partial(dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments))), *arguments)
+    types = tuple(map(dispatcher.typeof_pyval, arguments))
+    if types not in dispatcher.overloads:  # `compile` would wait for any thread that is compiling.
+        dispatcher.compile(types)
+    return partial(dispatcher.overloads[types].entry_point, *arguments)
 
 
 def _decorator(reorder: bool, exact: bool, **options: Any) -> Callable[[F], F]:
@@ -98,13 +102,28 @@ def _decorator(reorder: bool, exact: bool, **options: Any) -> Callable[[F], F]:
     return cast(Callable[[F], F], partial(_Compiled, options=options | {"fastmath": fastmath}))
 
 
+def is_compiling() -> bool:
+    """Tell whether another thread is importing numba, or compiling with it."""
+    for lock in _locks:
+        if not lock.acquire(blocking=False):
+            return True
+        lock.release()
+    return False
+
+
 @cache
 def _import_compiler() -> Any:
-    with _locks[0]:
-        from compose._jit import _compiler
+    """Import numba on another thread, since Ctrl-C would leave it half imported for good."""
 
-        _locks[1:] = [_compiler.LOCK]
-    return _compiler
+    def run() -> Any:
+        with _locks[0]:
+            from compose._jit import _compiler
+
+            _locks[1:] = [_compiler.LOCK]
+        return _compiler
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(run).result()
 
 
 @cache

@@ -21,16 +21,16 @@ def warm_up(
 ) -> None:
     """Compile the kernels into the cache, so that later runs are fast from the start."""
     import compose
-    from compose._jit import folder_in_use, folders, use_kernels
+    from compose._jit import folder_in_use, folders, unsaved, use_kernels
 
     composers = [compose.make(name.lower()) for name in methods or []]
     use_kernels()
     # The built-in table only stands in for the user's, so what is said of it does not matter.
     with warnings.catch_warnings(action="ignore", category=ComposeWarning):
         compose.warm_up(*composers)
-    if (folder := folder_in_use()) is None:
+    if unsaved:
         raise ComposeError(
             f"The kernels could not be written to {' or '.join(map(str, folders()))}. "
             "Set NUMBA_CACHE_DIR to a folder that is writable and has room."
         )
-    note(f"The kernels are cached in {folder}.")
+    note(f"The kernels are cached in {folder_in_use()}.")

@@ -28,9 +28,9 @@ def warm_up(*composers: Composer) -> None:
     Parameters
     ----------
     *composers : Composer
-        Those to prepare in full, with their tables' indexes. They are not changed. For one that is
-        still to be fitted, the kernels of its fit are prepared too. The kernels that split text
-        and serve `Additive`, `SIF` and `USIF` are prepared in any case.
+        Those to prepare in full, with their tables' indexes. They are not changed. For a
+        closed-form method that is still to be fitted, that includes its fit. The kernels that
+        split text and serve `Additive`, `SIF` and `USIF` are prepared in any case.
 
     Examples
     --------

@@ -3,9 +3,9 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, repeat
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from compose._checks import brief, warn
 from compose.exceptions import ComposeWarning
@@ -42,22 +42,27 @@ class Lines(NamedTuple):
 
     def read(self) -> Iterator[str]:
         """Yield the lines with their ends."""
-        return chain.from_iterable(self._blocks())
+        return chain.from_iterable(self._blocks(lambda text: text.readlines(_BLOCK)))
 
     def stripped(self) -> Iterator[str]:
-        """Yield the lines without their ends. A huge one loses its own early, to spare a copy."""
-        return map(str.rstrip, chain.from_iterable(self._blocks("\r\n")), repeat("\r\n"))
+        """Yield the lines without their ends. `newline` must be one character."""
+        return map(str.rstrip, chain.from_iterable(self._blocks(self._frugally)), repeat("\r\n"))
 
-    def _blocks(self, cut_from_huge: str = "") -> Iterator[list[str]]:
+    def _frugally(self, text: TextIO) -> list[str]:
+        """Read a block of lines. A huge one loses its end while in pieces, which spares a copy."""
+        lines = io.StringIO(text.read(_BLOCK), self.newline).readlines()
+        pieces = lines[-1:]
+        while pieces and pieces[-1][-1] != self.newline and (piece := text.readline(_BLOCK)):
+            pieces.append(piece)
+        if len(pieces) > 2:
+            pieces[-1] = pieces[-1].rstrip("\r\n")
+        return lines and [*lines[:-1], "".join(pieces)]
+
+    def _blocks(self, read_block: Callable[[TextIO], list[str]]) -> Iterator[list[str]]:
         with self.source.open() as content:
             text, n_read = io.TextIOWrapper(content, self.encoding, newline=self.newline), 0
-            while lines := io.StringIO(text.read(_BLOCK), self.newline).readlines():
-                n_read, pieces = n_read + len(lines), [lines.pop()]
-                while not pieces[-1].endswith(self.newline) and (piece := text.readline(_BLOCK)):
-                    pieces.append(piece)
-                pieces[-1] = pieces[-1].rstrip(cut_from_huge if len(pieces) > 2 else "")
-                lines.append("".join(pieces))
-                del pieces
+            while lines := read_block(text):
+                n_read += len(lines)
                 if len(lines[-1]) > LONGEST_RECORD:  # Only a block's last line can be so long.
                     raise self.source.fault(n_read, f"{TOO_LONG} Put one text on each line.")
                 # Joining files leaves byte-order marks inside, and DOS ends a file with Ctrl-Z.

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from compose._jit import kernel, kernels_in_use, rehearsal
+from compose._jit import kernel, kernels_due, rehearsal
 from compose._types import Doubles, Floats, Ids
 from compose.vectors._normalise import normalise
 
 _QUERIES, _ROWS = 1024, 8192  # in one block
 # BLAS rounds differently for each shape of block, so it only makes a shortlist, this much longer.
 _SPARE = 8
-_WORTH_COMPILING = 1 << 22  # pairs of a query and a row
+_PAIRS_PER_CHARACTER = 4  # of a query and a row, as work is counted
 _PAIRS = 256  # whose cosines are found at a time
 
 
@@ -19,8 +19,8 @@ def nearest(queries: Floats, matrix: Floats, count: int) -> tuple[Ids, Doubles]:
     size = min(count + _SPARE, len(matrix))
     shortlist = np.zeros((len(queries), size), np.int32)
     scores, units = np.full(shortlist.shape, -np.inf, np.float32), unit_rows(queries)
-    is_large = len(queries) * len(matrix) > _WORTH_COMPILING
-    keep_best = _keep_best if is_large or kernels_in_use() else _plain_keep_best
+    work = len(queries) * len(matrix) // _PAIRS_PER_CHARACTER
+    keep_best = _keep_best if kernels_due(work, work) else _plain_keep_best
     for start in range(0, len(matrix) if len(queries) and size else 0, _ROWS):
         rows = unit_rows(matrix[start : start + _ROWS])
         for at in range(0, len(queries), _QUERIES):

@@ -45,12 +45,17 @@ class PlainIndex:
 
     def __init__(self, words: list[str], forms: dict[int, str]) -> None:
         self._forms = forms
-        spellings = list(map(nfc, words))
-        self._is_lower = [word == word.lower() for word in spellings]
-        # Of rows that are alike, the first that is in lower case is entered last, and so stays.
-        rows = sorted(range(len(words) - 1, -1, -1), key=self._is_lower.__getitem__)
-        self._by_spelling = {spellings[row]: row for row in rows}
-        self._by_key = {self.fold(spellings[row]): row for row in rows}
+        self._spellings = spellings = list(map(nfc, words))
+        # A key leads to its first row in lower case, or else its first. The rest go by spelling.
+        self._by_key, self._others = dict[str, int](), dict[str, int]()
+        for row, word in enumerate(spellings):
+            key = self.fold(word)
+            if (first := self._by_key.setdefault(word if key == word else key, row)) == row:
+                continue
+            if self._is_lower(row) and not self._is_lower(first):
+                self._by_key[key], self._others[spellings[first]] = row, first
+            else:
+                self._others.setdefault(word, row)
 
     def fold(self, word: str) -> str:
         """Return a word's key."""
@@ -58,11 +63,11 @@ class PlainIndex:
 
     def find(self, word: str, case: int) -> int:
         """Return the row of a word in NFC, or `UNKNOWN`."""
-        if case != LOWER and word in self._by_spelling:
-            return self._by_spelling[word]
         row = self._by_key.get(self.fold(word), UNKNOWN)
-        is_allowed = case in (AUTO, LOWER) or (case == LISTED and row >= 0 and self._is_lower[row])
-        return row if is_allowed else UNKNOWN
+        if row < 0 or case == LOWER or self._spellings[row] == word:
+            return row
+        is_allowed = case == AUTO or (case == LISTED and self._is_lower(row))
+        return self._others.get(word, row if is_allowed else UNKNOWN)
 
     def pieces(self, word: str) -> list[int]:
         """Split a word by longest match. Return no rows if no piece fits at some point."""
@@ -82,6 +87,9 @@ class PlainIndex:
         key = self.fold(phrase)
         at = bisect_left(self._keys, key)
         return at < len(self._keys) and self._keys[at].startswith(key)
+
+    def _is_lower(self, row: int) -> bool:
+        return self._spellings[row] == self._spellings[row].lower()
 
     @cached_property
     def _longest(self) -> int:

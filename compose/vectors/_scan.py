@@ -399,7 +399,7 @@ def _read_runs(
         text, at, size = queue[_TEXT, run], queue[_START, run], queue[_SIZE, run]
         low, high, slot = queue[_LOW, run], queue[_HIGH, run], np.uint64(queue[_SLOT, run])
         end, to, rest = at + size, np.uint64(count), memo[slot + _THREE]
-        if not memo[slot] ^ low | memo[slot + _ONE] ^ high | rest >> 40 ^ size:
+        if memo[slot] == low and memo[slot + _ONE] == high and rest >> 40 == size:
             first = memo[slot + _TWO]
             ids[to + _TWO], ids[to + _ONE], ids[to] = rest, first >> 32, first
             count = _keep(found, count, rest >> 32 & 0xFF, at, end)
@@ -456,7 +456,7 @@ def split(
                     low = load_chunk(data, start) & _BYTES[kept, 0]
                     high = load_chunk(data, start + 8) & _BYTES[kept, 1]
                     # The same bytes may mean something else as a token, and get another slot.
-                    slot = ((low + 31 * high) * _GOLDEN >> 44 ^ 4 * is_token) & len(memo) - 4
+                    slot = (((low + 31 * high) * _GOLDEN >> 44) ^ (4 * is_token)) & (len(memo) - 4)
                     prefetch(memo, slot)
                     queue[_TEXT, run], queue[_START, run], queue[_SIZE, run] = text, start, size
                     queue[_LOW, run], queue[_HIGH, run], queue[_SLOT, run] = low, high, slot

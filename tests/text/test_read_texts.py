@@ -373,3 +373,16 @@ def test_parquet(pack):
     assert read("unnamed", content, encoding="UTF8") == TEXTS
     with pytest.warns(ComposeWarning, match="encoding='cp1251' is ignored"):
         assert read("unnamed", content, encoding="cp1251") == TEXTS
+
+
+@pytest.mark.parametrize("block", [1, 2, 3, 5, 8, 13])
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+def test_records_that_span_blocks(tmp_path, monkeypatch, block, end):
+    monkeypatch.setattr(_lines, "_BLOCK", block)
+    texts = ["hot tea", "", "a much longer line than any block holds", "x"]
+    (tmp_path / "a.txt").write_bytes(end.join([*texts, ""]).encode())
+    assert list(read_texts(tmp_path / "a.txt", format="text")) == texts
+    rows = ["text,n", '"two\nlines",1', "hot tea,2", "cold again,3", ""]
+    (tmp_path / "a.csv").write_bytes(end.join(rows).encode())
+    monkeypatch.setattr(_lines.Lines, "head", lambda self: list(self.read()))
+    assert list(read_texts(tmp_path / "a.csv")) == ["two\nlines", "hot tea", "cold again"]
