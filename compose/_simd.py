@@ -169,8 +169,16 @@ def heed_interrupt(n_done: int) -> None:
     raise NotImplementedError
 
 
+def string_length(strings: int, at: int) -> int:
+    """Return the length of item `at` of the list whose ``id`` is given, or -1 if it is no string.
+
+    This needs the GIL.
+    """
+    raise NotImplementedError
+
+
 def copy_string(strings: int, at: int, data: NDArray[np.uint8], to: int) -> int:
-    """Write item `at` of the list whose ``id`` is given in UTF-8, and a zero. This needs the GIL.
+    """Write such an item in UTF-8, and a zero.
 
     Return how many bytes that took, or 0 if there is no room, or the item is no string or holds a
     lone surrogate.

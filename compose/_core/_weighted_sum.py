@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from compose._jit import bind, constant, kernel, kernels_in_use, locked, rehearsal, routine
+from compose._jit import bind, kernel, kernels_in_use, locked, rehearsal, routine
 from compose._simd import (
     LANES,
     Lanes,
@@ -18,6 +18,7 @@ from compose._simd import (
     as_floats,
     heed_interrupt,
     load,
+    load_part,
     multiply_add,
     padded,
     plain_dot,
@@ -36,7 +37,6 @@ _AHEAD = 32
 # What is left after a removal is rounding noise below this share of the squared length, unless
 # that share is too tiny for float32 to tell.
 _NOISE, _TINY = 1e-12, 1e-36
-_ONE = constant(1)
 
 _NONE = np.empty(0, np.float32)
 
@@ -134,7 +134,7 @@ def _rehearse() -> None:
         _pool(*_arguments(matrix, *no_texts, row[:0], average=False))
 
 
-@routine(exact=True)
+@routine(inline=True, exact=True)
 def _sum_run(
     matrix: Any,
     scales: Floats,
@@ -262,22 +262,25 @@ def _pool(
             prefetch_far(matrix, first * dim + column)
     for text in range(len(out)):
         start, end, row = offsets[text], offsets[text + 1], out[text]
+        for ahead in ids[start + _AHEAD : end + _AHEAD if by_row and len(weights) else 0]:
+            prefetch_far(weights, ahead)
         vector = removal[-2, :dim] if chosen.size else row
         divisor = max(end - start, 1) if average else 1
-        if end - start <= _RUN:
-            check += _sum_run(matrix, scales, ids, weights, by_row, start, end, divisor, vector)
-        else:
+        is_long = end - start > _RUN
+        for at in range(start, max(end, start + 1), _RUN):
+            run = at, min(at + _RUN, end), 1 if is_long else divisor
+            sums = _sum_run(matrix, scales, ids, weights, by_row, *run, vector)
+            if not is_long:
+                check += sums
+                break
+            heed_interrupt(at - start)
             for column in range(dim):
-                total[column] = 0
-            for at in range(start, end, _RUN):
-                heed_interrupt(at - start)
-                stop = min(at + _RUN, end)
-                _sum_run(matrix, scales, ids, weights, by_row, at, stop, _ONE, vector)
-                for column in range(dim):
-                    total[column] += vector[column]
+                total[column] = (total[column] if at > start else 0) + vector[column]
+        if is_long:
             for column in range(dim):
                 vector[column] = total[column] / divisor
-            check += spread(np.float32(0 if chosen.size else np.nan))  # A removal checks it anyway.
+            for column in range(0, dim, LANES):
+                check += load_part(vector, (column,))
         if chosen.size:
             check += spread(_remove(removal, chosen[min(text, len(chosen) - 1)], row))
     return bool(np.isfinite(add_up(check)))

@@ -13,6 +13,7 @@ from compose._simd import (
     load_chunk,
     lowest_bit,
     store_chunk,
+    string_length,
 )
 
 _FLAG, _BYTE, _CHUNK = ir.IntType(1), ir.IntType(8), ir.IntType(64)
@@ -77,6 +78,16 @@ def _heed_interrupt(context: Any, builder: Any, signature: Any, arguments: Any) 
         with builder.if_then(has_raised):
             context.call_conv.return_exc(builder)
     return context.get_dummy_value()
+
+
+@compiles(string_length, lambda strings, at: types.int64, types.int64, types.int64)
+def _string_length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    (strings, at), python = arguments, context.get_python_api(builder)
+    item = python.list_getitem(builder.inttoptr(strings, python.pyobj), at)
+    length = _call(builder, _CHUNK, "PyUnicode_GetLength", item)
+    with builder.if_then(cgutils.is_neg_int(builder, length), likely=False):  # type: ignore[no-untyped-call]
+        python.err_clear()
+    return length
 
 
 @compiles(copy_string, lambda strings, at, data, to: types.int64, types.int64, types.int64, *_PLACE)

@@ -14,7 +14,7 @@ from compose._forks import cached_property
 from compose._types import Text
 from compose.exceptions import InputError
 from compose.text._arrow import ArrowStrings, arrow_strings
-from compose.text._packed import Packed, pack_in_kernel
+from compose.text._packed import Packed, pack_in_kernel, total_length
 
 # A batch is large enough to hide Python's overhead, and small enough to share out among threads.
 _BATCH_TEXTS = 8192
@@ -94,10 +94,13 @@ class Batches:
         if self._arrow is not None:
             strings = self._arrow[start : start + count]
             return self._batch(start, strings.checked(), True) if strings else None
-        texts = list(islice(self._items, count))
+        is_list = type(self._source) is list
+        texts = self._source[start : start + count] if is_list else list(islice(self._items, count))
+        if (size := total_length(texts)) >= 0:
+            batch = self._batch(start, texts, True)
+            vars(batch)["size"] = size
+            return batch
         kinds = set(map(type, texts))
-        if kinds == {str}:
-            return self._batch(start, texts, True)
         if kinds <= {list, tuple} and set(map(type, chain.from_iterable(texts))) <= {str}:
             return self._batch(start, texts, False)
         texts = [_clean(text, at) for at, text in enumerate(texts, start)]

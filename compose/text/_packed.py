@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compose._jit import kernel, locked, rehearsal
-from compose._simd import copy_string
+from compose._jit import kernel, kernels_in_use, locked, rehearsal
+from compose._simd import copy_string, string_length
 from compose._types import Bytes, Offsets
 
 PADDING = " " * 64
@@ -46,6 +46,13 @@ def pack_in_kernel(strings: Sequence[Any], size: int) -> Packed:
     return Packed(locked(data), locked(offsets))
 
 
+def total_length(items: list[Any]) -> int:
+    """Return how many characters some strings have, or -1 if any item is no string."""
+    if kernels_in_use():
+        return _total_length(id(items), len(items))
+    return sum(map(len, items)) if all(isinstance(item, str) for item in items) else -1
+
+
 def unpack(packed: Packed) -> list[str]:
     """Return the strings that were packed."""
     strings = decode(packed.data).split("\0")[:-1]
@@ -67,6 +74,18 @@ def decode(data: Bytes) -> str:
 @rehearsal
 def _rehearse() -> None:
     pack_in_kernel([], 0)
+    _total_length(0, 0)
+
+
+@kernel(gil=True)
+def _total_length(items: int, count: int) -> int:
+    total = 0
+    for at in range(count):
+        length = string_length(items, at)
+        if length < 0:
+            return -1
+        total += length
+    return total
 
 
 @kernel(gil=True)

@@ -41,18 +41,19 @@ AUTO, LOWER, EXACT, LISTED = map(constant, range(4))
 UNKNOWN, DROPPED = -1, -2
 
 # A slot of the memo is four integers: two for a word's bytes as typed, and two for its three ids,
-# their number, and the word's size.
+# their number, and the word's size. A word can be in either of the two slots of a cache line.
 _MEMO_BYTES, _MEMO_IDS, _32_BITS = 16, 3, 0xFFFFFFFF
 # Runs wait in a queue while their slots are fetched from memory. These are its columns.
-_TEXT, _START, _SIZE, _LOW, _HIGH, _SLOT = range(6)
-QUEUE = (6, 200)
+_TEXT, _START, _SIZE, _LOW, _HIGH, _SLOT, _SPARE = range(7)
+QUEUE = (7, 200)
+# An index of up to this many words fits in the processor's second cache.
+SMALL_INDEX = 1 << 16
 
 _ZERO, _SHORT = constant(0), 7
-_ONE, _TWO, _THREE = map(np.uint64, (1, 2, 3))  # Unsigned indices need no check for a sign.
+_ONE, _TWO, _THREE, _FOUR = map(np.uint64, (1, 2, 3, 4))  # These need no check for a sign.
 _LONG = 1 << 62
-LONGEST_PHRASE = (
-    1024  # in bytes as typed, for longest match, whose cost grows with the square of this
-)
+# In bytes as typed, for longest match, whose cost grows with the square of this.
+LONGEST_PHRASE = 1024
 _GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)
 # Masks that keep so many bits, or bytes of two chunks. A branch would be mispredicted.
 _BITS = np.array([(1 << count) - 1 for count in range(64)] + [-1], np.int64)
@@ -75,7 +76,9 @@ class Index(NamedTuple):
     """A hash table over a vocabulary."""
 
     slots: Ids  # open addressing: the first row of a chain, or -1
-    prefixes: Bytes  # a bit is set for each start of a key that spans several words
+    # A Bloom filter. It holds the signature of each start of a key that spans several words, and
+    # the complement of each key's own.
+    filter: Bytes
     signatures: Offsets  # by row, as are the rest
     variants: Ids  # the next row of the chain, or -1
     is_lower: Flags
@@ -113,7 +116,7 @@ class Found(NamedTuple):
 
 
 def new_memo(n_slots: int) -> Offsets:
-    """Return an empty memo. Its number of slots is a power of two, from 2 to ``2 ** 18``."""
+    """Return an empty memo. Its number of slots is a power of two, from 4 to ``2 ** 18``."""
     return aligned_zeros(4 * n_slots, dtype=np.int64)
 
 
@@ -149,7 +152,7 @@ def _head(data: Bytes, at: int, end: int) -> int:
     return _low_bits(load_chunk(data, at), 8 * (end - at))
 
 
-@routine()
+@routine(inline=True)
 def _read_word(
     data: Bytes, at: int, end: int, floor: int, alphabet: Alphabet, keys: Bytes, to: int
 ) -> tuple[int, int]:
@@ -216,7 +219,7 @@ def _slot(index: Index, key: Bytes, start: int, end: int, signature: int) -> int
         slot = slot + 1 & len(index.slots) - 1
 
 
-@routine()
+@routine(inline=True)
 def _chain(index: Index, key: Bytes, start: int, end: int) -> int:
     """Return the first row that has a key, or -1."""
     row: int = index.slots[_slot(index, key, start, end, _signature(key, start, end))]
@@ -236,7 +239,7 @@ def _choose(index: Index, first: int, case: int, typed: Bytes, start: int, end: 
     return first if case == AUTO or (case == LISTED and index.is_lower[first]) else UNKNOWN
 
 
-@routine()
+@routine(inline=True)
 def _find(
     data: Bytes, start: int, end: int, case: int, alphabet: Alphabet, index: Index, key: Bytes
 ) -> tuple[int, int]:
@@ -246,9 +249,9 @@ def _find(
 
 
 @routine(inline=True)
-def _prefix_bit(index: Index, key: Bytes, length: int) -> tuple[int, int]:
-    bit = _bucket(_signature(key, _ZERO, length), 8 * len(index.prefixes))
-    return bit >> 3, 1 << (bit & 7)
+def _filter_bit(index: Index, signature: int) -> tuple[int, int]:
+    bit = _bucket(signature, 8 * len(index.filter))
+    return np.uint64(bit >> 3), 1 << (bit & 7)  # type: ignore[return-value]
 
 
 @routine()
@@ -283,7 +286,7 @@ def _respell(data: Bytes, at: int, end: int, joined: int, kinds: Bytes, typed: B
     return length
 
 
-@routine()
+@routine(inline=True)
 def _longest(
     data: Bytes,
     start: int,
@@ -304,8 +307,8 @@ def _longest(
             row, length = _find(typed, _ZERO, size, rules.case, alphabet, index, key)
             if row >= 0 and (at > best or best_row < 0):
                 best, best_row = at, row
-            byte, bit = _prefix_bit(index, key, length)
-            if at - start >= LONGEST_PHRASE or not index.prefixes[byte] & bit:
+            byte, bit = _filter_bit(index, _signature(key, _ZERO, length))
+            if at - start >= LONGEST_PHRASE or not index.filter[byte] & bit:
                 break
             code, size = _decode(data, at)
             while rules.across and at < end and kinds[code] < UNSPACED:
@@ -317,18 +320,20 @@ def _longest(
     return best, best_row
 
 
-@routine()
-def _pieces(key: Bytes, longest: int, index: Index, piece: Bytes, ids: Ids) -> int:
+@routine(inline=True)
+def _pieces(key: Bytes, length: int, longest: int, index: Index, piece: Bytes, ids: Ids) -> int:
     """Split a key by longest match. Return how many pieces, or 0 if none fits at some point."""
     at = count = 0
     piece[0] = piece[1] = _HASH
-    while at < len(key):
-        size, row = min(len(key) - at, longest), UNKNOWN
-        for byte in range(size):
-            piece[2 + byte] = key[at + byte]
-        while size:
-            if at + size == len(key) or key[at + size] & 0xC0 != 0x80:
-                row = _chain(index, piece, 0 if at else 2, 2 + size)
+    while at < length:
+        size, row, first = min(length - at, longest), UNKNOWN, 0 if at else 2
+        for chunk in range(0, size, 8):
+            store_chunk(piece, 2 + chunk, load_chunk(key, at + chunk))
+        while size:  # No key ends within a character.
+            signature = _signature(piece, first, 2 + size)
+            byte, bit = _filter_bit(index, ~signature)
+            if index.filter[byte] & bit:
+                row = index.slots[_slot(index, piece, first, 2 + size, signature)]
                 if row >= 0:
                     break
             size -= 1
@@ -339,7 +344,7 @@ def _pieces(key: Bytes, longest: int, index: Index, piece: Bytes, ids: Ids) -> i
     return count
 
 
-@routine()
+@routine(inline=True)
 def _next_word(
     data: Bytes,
     start: int,
@@ -365,7 +370,7 @@ def _next_word(
     ):
         row = DROPPED
     if row == UNKNOWN and rules.longest_piece:
-        count = _pieces(key[:length], rules.longest_piece, index, scratch[1], ids)
+        count = _pieces(key, length, rules.longest_piece, index, scratch[1], ids)
         if count:
             return at, count
     ids[0] = row
@@ -382,6 +387,62 @@ def _keep(found: Found, count: int, n_ids: int, start: int, end: int) -> int:
     return count + n_ids
 
 
+@routine(inline=True)
+def _holds(memo: Offsets, slot: int, low: int, high: int, size: int) -> bool:
+    is_spelt_so = memo[slot] == low and memo[slot + _ONE] == high
+    return is_spelt_so and memo[slot + _THREE] >> 40 == size  # type: ignore[no-any-return]
+
+
+@routine()
+def _read_run(
+    run: int,
+    data: Bytes,
+    floor: int,
+    tables: Tables,
+    scratch: Bytes,
+    memo: Offsets,
+    found: Found,
+    count: int,
+) -> int:
+    """Append the words of a run that the memo lacks, and return the new count."""
+    queue = found.queue
+    at, size, slot = queue[_START, run], queue[_SIZE, run], np.uint64(queue[_SLOT, run])
+    end, n_read = at + size, 0
+    while at < end:
+        start, own, n_read = at, found.ids[count:], n_read + 1
+        at, n_ids = _next_word(data, start, end, floor, tables, scratch, own)
+        if at - start == size <= _MEMO_BYTES and n_ids <= _MEMO_IDS:
+            for column in range(4):
+                memo[slot + _FOUR + np.uint64(column)] = memo[slot + np.uint64(column)]
+            memo[slot], memo[slot + _ONE] = queue[_LOW, run], queue[_HIGH, run]
+            memo[slot + _TWO] = own[0] & _32_BITS | own[1] << 32
+            memo[slot + _THREE] = own[2] & _32_BITS | n_ids << 32 | size << 40
+        count = _keep(found, count, n_ids, start, at)
+        heed_interrupt(n_read)
+    return count
+
+
+@routine(inline=True)
+def _look_ahead(
+    n_runs: int, data: Bytes, tables: Tables, key: Bytes, memo: Offsets, queue: Offsets
+) -> None:
+    """Fetch what the index has on the runs that the memo lacks, so that their waits overlap."""
+    index, places, count = tables.words, queue[_SPARE], np.uint64(0)
+    for run in range(n_runs):
+        low, slot, places[count] = queue[_LOW, run], np.uint64(queue[_SLOT, run]), run
+        count += np.uint64((memo[slot] != low) & (memo[slot + _FOUR] != low))
+    for each in range(count):
+        at, size = queue[_START, places[each]], min(queue[_SIZE, places[each]], _MEMO_BYTES)
+        _, length = _read_word(data, at, at + size, SPACE, tables.alphabet, key, _ZERO)
+        places[each] = _bucket(_signature(key, _ZERO, length), len(index.slots))
+        prefetch(index.slots, places[each])
+    for each in range(count):
+        row = max(index.slots[places[each]], 0)
+        prefetch(index.signatures, row)
+        prefetch(index.variants, row)
+        prefetch(index.keys, index.key_offsets[row])
+
+
 @routine()
 def _read_runs(
     n_runs: int,
@@ -395,25 +456,19 @@ def _read_runs(
 ) -> int:
     """Append the words of the queue's runs to the `count` ids so far, and return the new count."""
     queue, ids = found.queue, found.ids
+    if len(tables.words.variants) > SMALL_INDEX:
+        _look_ahead(n_runs, data, tables, scratch[0], memo, queue)
     for run in range(n_runs):
         text, at, size = queue[_TEXT, run], queue[_START, run], queue[_SIZE, run]
         low, high, slot = queue[_LOW, run], queue[_HIGH, run], np.uint64(queue[_SLOT, run])
-        end, to, rest = at + size, np.uint64(count), memo[slot + _THREE]
-        if memo[slot] == low and memo[slot + _ONE] == high and rest >> 40 == size:
-            first = memo[slot + _TWO]
+        slot += _FOUR * np.uint64((memo[slot] != low) | (memo[slot + _ONE] != high))
+        if _holds(memo, slot, low, high, size):
+            to, first, rest = np.uint64(count), memo[slot + _TWO], memo[slot + _THREE]
             ids[to + _TWO], ids[to + _ONE], ids[to] = rest, first >> 32, first
-            count = _keep(found, count, rest >> 32 & 0xFF, at, end)
+            count = _keep(found, count, rest >> 32 & 0xFF, at, at + size)
         else:
-            floor, n_read = SPACE if whole[text] else tables.rules.floor, 0
-            while at < end:
-                start, own, n_read = at, ids[count:], n_read + 1
-                at, n_ids = _next_word(data, start, end, floor, tables, scratch, own)
-                if at - start == size <= _MEMO_BYTES and n_ids <= _MEMO_IDS:
-                    memo[slot], memo[slot + _ONE] = low, high
-                    memo[slot + _TWO] = own[0] & _32_BITS | own[1] << 32
-                    memo[slot + _THREE] = own[2] & _32_BITS | n_ids << 32 | size << 40
-                count = _keep(found, count, n_ids, start, at)
-                heed_interrupt(n_read)
+            floor = SPACE if whole[text] else tables.rules.floor
+            count = _read_run(run, data, floor, tables, scratch, memo, found, count)
         found.offsets[np.uint64(text + 1)] = count
     return count
 
@@ -456,7 +511,7 @@ def split(
                     low = load_chunk(data, start) & _BYTES[kept, 0]
                     high = load_chunk(data, start + 8) & _BYTES[kept, 1]
                     # The same bytes may mean something else as a token, and get another slot.
-                    slot = (((low + 31 * high) * _GOLDEN >> 44) ^ (4 * is_token)) & (len(memo) - 4)
+                    slot = (((low + 31 * high) * _GOLDEN >> 44) ^ (8 * is_token)) & (len(memo) - 8)
                     prefetch(memo, slot)
                     queue[_TEXT, run], queue[_START, run], queue[_SIZE, run] = text, start, size
                     queue[_LOW, run], queue[_HIGH, run], queue[_SLOT, run] = low, high, slot
@@ -492,6 +547,8 @@ def fill_index(index: Index, alphabet: Alphabet, any_prefix: bool) -> None:
         _, length = _read_word(index.spellings, at, end, SPACE, alphabet, key, _ZERO)
         index.key_offsets[row + 1] = index.key_offsets[row] + length + 1
         index.signatures[row] = _signature(key, _ZERO, length)
+        byte, bit = _filter_bit(index, ~index.signatures[row])
+        index.filter[byte] |= bit
         index.is_lower[row] = True
         while at < end:
             code, size = _decode(index.spellings, at)
@@ -511,8 +568,8 @@ def fill_index(index: Index, alphabet: Alphabet, any_prefix: bool) -> None:
         while at < min(length, 3 * LONGEST_PHRASE):
             code, size = _decode(key, at)
             if is_anywhere or alphabet.kinds[code] < LETTER or code == _UNDERSCORE:
-                byte, bit = _prefix_bit(index, key, at)
-                index.prefixes[byte] |= bit
+                byte, bit = _filter_bit(index, _signature(key, _ZERO, at))
+                index.filter[byte] |= bit
             is_anywhere |= alphabet.kinds[code] == UNSPACED
             at += size
 

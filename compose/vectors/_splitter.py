@@ -220,6 +220,7 @@ class Splitter:
         except IndexError:  # This is the first call, or other threads have them all.
             memo = _scan.new_memo(_MEMO_SLOTS)
         arguments = self._arguments(packed, bounds, whole, memo, keep_all)
+        self.table._vocabulary.preload(len(packed.data))
         _scan.split(*arguments)
         self._memos.append(memo)
         found = arguments[-1]

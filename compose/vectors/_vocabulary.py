@@ -7,7 +7,7 @@ import numpy as np
 from compose._forks import cached_property
 from compose._jit import kernels_due, locked
 from compose._types import Ids
-from compose.text._interface import Packed, decode, pack, string_at, unpack
+from compose.text._interface import PADDING, Packed, decode, pack, string_at, unpack
 from compose.vectors import _scan, _unicode
 from compose.vectors._plain import PlainIndex, nfc
 
@@ -40,7 +40,7 @@ class Vocabulary:
         n_slots = 1 << (2 * n_words).bit_length()
         index = _scan.Index(
             slots=np.full(n_slots, -1, np.int32),
-            prefixes=np.zeros(n_slots, np.uint8),
+            filter=np.zeros(2 * n_slots, np.uint8),
             signatures=np.empty(n_words, np.int64),
             variants=np.empty(n_words, np.int32),
             is_lower=np.empty(n_words, bool),
@@ -50,7 +50,13 @@ class Vocabulary:
             spelling_offsets=spellings.offsets,
         )
         _scan.fill_index(index, self.alphabet, self._is_bert)
-        return index
+        return index._replace(keys=index.keys[: index.key_offsets[-1] + len(PADDING)])
+
+    def preload(self, work: int) -> None:
+        """Read a small index in order, if `work` would otherwise wait for it line by line."""
+        if len(self) <= min(_scan.SMALL_INDEX, work // 8):
+            for array in self.index[:-2]:  # Spellings are seldom needed.
+                array[:: 64 // array.itemsize].max()
 
     @cached_property
     def plain(self) -> PlainIndex:

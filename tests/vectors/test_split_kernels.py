@@ -96,7 +96,7 @@ def test_the_memo_tells_tokens_from_text_and_zero_bytes_from_none():
 
 
 def test_words_that_share_a_slot_of_the_memo(monkeypatch):
-    monkeypatch.setattr(_splitter, "_MEMO_SLOTS", 2)
+    monkeypatch.setattr(_splitter, "_MEMO_SLOTS", 4)
     vocabulary = [f"{'w' * (row % 15)}{row % 7}" for row in range(105)]
     rows = np.random.default_rng(0).integers(105, size=3000).tolist()
     assert rows_of([" ".join(vocabulary[row] for row in rows)], vocabulary) == [rows]
