@@ -20,12 +20,14 @@ from compose._simd import (
     load,
     load_part,
     multiply_add,
+    narrow,
     padded,
     plain_dot,
     prefetch_far,
     spread,
     store,
     store_part,
+    widen,
 )
 from compose._types import Doubles, Floats, Ids, Offsets
 from compose.vectors._interface import Quantised
@@ -124,7 +126,7 @@ def _arguments(
     removal[:count, :dim] = directions if count else 0
     rows = matrix if isinstance(matrix, Quantised) else (matrix, _NONE)
     given = *rows, ids, _NONE if weights is None else weights, offsets, chosen
-    return *map(locked, given), bool(by_row), bool(average), removal, np.empty(dim), out
+    return *map(locked, given), bool(by_row), bool(average), removal, np.empty(padded(dim)), out
 
 
 @rehearsal
@@ -274,13 +276,13 @@ def _pool(
                 check += sums
                 break
             heed_interrupt(at - start)
-            for column in range(dim):
-                total[column] = (total[column] if at > start else 0) + vector[column]
-        if is_long:
-            for column in range(dim):
-                vector[column] = total[column] / divisor
             for column in range(0, dim, LANES):
-                check += load_part(vector, (column,))
+                before = load(total, (column,)) if at > start else spread(0.0)
+                store(total, (column,), before + widen(load_part(vector, (column,))))
+        for column in range(0, dim if is_long else 0, LANES):
+            whole = narrow(load(total, (column,)) / spread(float(divisor)))
+            store_part(vector, (column,), whole)
+            check += whole
         if chosen.size:
             check += spread(_remove(removal, chosen[min(text, len(chosen) - 1)], row))
     return bool(np.isfinite(add_up(check)))

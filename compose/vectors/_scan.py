@@ -388,7 +388,7 @@ def _keep(found: Found, count: int, n_ids: int, start: int, end: int) -> int:
 
 
 @routine(inline=True)
-def _holds(memo: Offsets, slot: int, low: int, high: int, size: int) -> bool:
+def _holds(memo: Offsets, slot: np.uint64, low: int, high: int, size: int) -> bool:
     is_spelt_so = memo[slot] == low and memo[slot + _ONE] == high
     return is_spelt_so and memo[slot + _THREE] >> 40 == size  # type: ignore[no-any-return]
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from compose import Additive, WordVectors
 from compose.text._input import Batch, Batches
 from compose.text._packed import pack, pack_in_kernel, unpack
-from compose.vectors import _splitter
+from compose.vectors import _scan, _splitter
 from compose.vectors._splitter import Splitter
 from compose.vectors._vocabulary import in_nfc
 from tests import twins
@@ -100,6 +100,13 @@ def test_words_that_share_a_slot_of_the_memo(monkeypatch):
     vocabulary = [f"{'w' * (row % 15)}{row % 7}" for row in range(105)]
     rows = np.random.default_rng(0).integers(105, size=3000).tolist()
     assert rows_of([" ".join(vocabulary[row] for row in rows)], vocabulary) == [rows]
+
+
+def test_a_table_so_large_that_its_words_are_fetched_ahead():
+    vocabulary = [f"{'é' * (row % 11)}{row}" for row in range(_scan.SMALL_INDEX + 1)]
+    rows = np.random.default_rng(0).integers(len(vocabulary), size=3000).tolist()
+    text = " unknown’€ ".join(vocabulary[row].upper() for row in rows)
+    assert rows_of([text], vocabulary) == [rows]
 
 
 @pytest.mark.parametrize("tokenizer", ["auto", "whitespace", "longest"])
