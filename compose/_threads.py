@@ -18,8 +18,8 @@ class Threads:
     """A pool of `n_jobs` threads, counted as scikit-learn counts them, for one ``with`` block."""
 
     def __init__(self, n_jobs: int | None) -> None:
-        self._count = 1 if n_jobs == 1 else effective_n_jobs(n_jobs)
-        self._pool = ThreadPoolExecutor(self._count, "compose") if self._count > 1 else None
+        self.count = 1 if n_jobs == 1 else effective_n_jobs(n_jobs)
+        self._pool = ThreadPoolExecutor(self.count, "compose") if self.count > 1 else None
 
     def __enter__(self) -> Self:
         return self
@@ -43,7 +43,7 @@ class Threads:
                 running[-1].set_result(function(item))
             else:
                 running.append(self._pool.submit(function, item))
-            if len(running) > 2 * self._count:
+            if len(running) > 2 * self.count:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

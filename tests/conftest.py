@@ -34,6 +34,7 @@ def own_cache(tmp_path_factory, monkeypatch):
 def small_batches(monkeypatch):
     """Let a few thousand texts span several batches."""
     monkeypatch.setattr(_input, "_BATCH_TEXTS", 2048)
+    monkeypatch.setattr(_input, "_LARGE", 1)
 
 
 @pytest.fixture(scope="session")

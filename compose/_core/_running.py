@@ -12,6 +12,7 @@ from compose._core._fit import FIT
 from compose._core._output import Output
 from compose._core._shortcut import Shortcut
 from compose._core._state import State, method_state, state_of
+from compose._core._weighting import RowWeights
 from compose._jit import kernels_in_use
 from compose._threads import Threads
 from compose._types import Floats, Texts
@@ -32,7 +33,9 @@ def encode(
         return encode_one(state, texts[0])[np.newaxis].copy()  # type: ignore[index]
     batches, found = Batches(texts), empty or EmptyTexts(state)
     with Threads(1 if batches.n_texts == 1 else state.method.n_jobs) as threads:
-        vectors = _fill(state, iter(batches), batches.n_texts, threads, found, out)
+        is_light = threads.count == 1 and isinstance(state.weighting(), RowWeights)
+        each = batches.large() if is_light and batches.n_texts else iter(batches)
+        vectors = _fill(state, each, batches.n_texts, threads, found, out)
     if empty is None:
         found.report()
     return vectors

@@ -23,6 +23,7 @@ from compose._simd import (
     narrow,
     padded,
     plain_dot,
+    prefetch,
     prefetch_far,
     spread,
     store,
@@ -34,8 +35,9 @@ from compose.vectors._interface import Quantised
 
 # float32 sums this many words at most before the subtotal moves to float64.
 _RUN = 64
-# Rows are fetched from memory this many words before they are needed.
-_AHEAD = 32
+# A table's rows are fetched this many words before they are needed, or twice as many if they are
+# bytes. With more, the nearest cache loses them again. The result's are fetched a few texts before.
+_AHEAD, _ROWS_AHEAD = 16, 3
 # What is left after a removal is rounding noise below this share of the squared length, unless
 # that share is too tiny for float32 to tell.
 _NOISE, _TINY = 1e-12, 1e-36
@@ -153,34 +155,36 @@ def _sum_run(
     Return some sums of all that was written, which are finite only if that is.
     """
     dim, last, one, check = len(out), len(ids) - 1, np.float32(1), spread(np.float32(0))
+    is_scaled = isinstance(matrix.dtype.type(0), np.int8)  # This is settled when compiling.
     if dim < LANES:
         for column in range(dim):
             total = np.float32(0)
             for at in range(start, end):
                 entry = np.float32(matrix[ids[at], column]) * (
-                    scales[ids[at]] if len(scales) else one
+                    scales[ids[at]] if is_scaled else one
                 )
                 total += (weights[ids[at] if by_row else at] if len(weights) else one) * entry
             out[column] = total / np.float32(divisor)
             check += spread(total)
         return check
+    lead = 2 * _AHEAD if is_scaled else _AHEAD
     for first in range(0, dim, 4 * LANES):
         h, i = min(first, dim - LANES), min(first + LANES, dim - LANES)
         j, k = min(first + 2 * LANES, dim - LANES), min(first + 3 * LANES, dim - LANES)
         a = b = c = d = spread(np.float32(0))
         for at in range(start, end):
-            row, ahead = ids[np.uint64(at)], ids[np.uint64(min(at + _AHEAD, last))] * dim
-            prefetch_far(matrix, ahead + h)
-            if not len(scales):
-                prefetch_far(matrix, ahead + i)
-                prefetch_far(matrix, ahead + j)
-                prefetch_far(matrix, ahead + k)
+            row, ahead = ids[np.uint64(at)], ids[np.uint64(min(at + lead, last))] * dim
+            prefetch(matrix, ahead + h)
+            if not is_scaled:
+                prefetch(matrix, ahead + i)
+                prefetch(matrix, ahead + j)
+                prefetch(matrix, ahead + k)
             p, q = as_floats(load(matrix, (row, h))), as_floats(load(matrix, (row, i)))
             r, s = as_floats(load(matrix, (row, j))), as_floats(load(matrix, (row, k)))
-            scale = spread(scales[np.uint64(row)] if len(scales) else one)
+            scale = spread(scales[np.uint64(row)] if is_scaled else one)
             if len(weights):
                 w = spread(weights[np.uint64(row if by_row else at)])
-                if len(scales):
+                if is_scaled:
                     p, q, r, s = scale * p, scale * q, scale * r, scale * s
                 a, b, c, d = a + w * p, b + w * q, c + w * r, d + w * s
             else:  # These products are exact, so it is all one how often they are rounded.
@@ -192,15 +196,9 @@ def _sum_run(
         store(out, (j,), c / divisors)
         store(out, (k,), d / divisors)
         check += (a + b) + (c + d)
+        for column in (h, i, j, k):
+            prefetch_far(out, column + _ROWS_AHEAD * dim)
     return check
-
-
-@routine(inline=True, exact=True)
-def _dot(rows: Floats, a: int, b: int) -> float:
-    total = spread(np.float32(0))
-    for column in range(0, rows.shape[1], LANES):
-        total += load(rows, (a, column)) * load(rows, (b, column))
-    return add_up(total)
 
 
 @routine(exact=True)
@@ -235,11 +233,16 @@ def _remove(removal: Floats, chosen: Ids, out: Floats) -> float:
         store(removal, (vector, i), b)
         store(removal, (vector, j), c)
         store(removal, (vector, k), d)
-    square = _dot(removal, vector, vector)
-    is_noise = square < _NOISE * removed and _NOISE * removed > _TINY
-    for column in range(0, len(out), LANES):
-        kept = spread(np.float32(0)) if is_noise else load(removal, (vector, column))
-        store_part(out, (column,), kept)
+    squares = spread(np.float32(0))
+    for column in range(0, width, LANES):
+        own = load(removal, (vector, column))
+        squares += own * own
+        store_part(out, (column,), own)
+        prefetch_far(out, column + _ROWS_AHEAD * len(out))
+    square = add_up(squares)
+    if square < _NOISE * removed and _NOISE * removed > _TINY:
+        for column in range(len(out)):
+            out[column] = 0
     store(removal, (vector, width - LANES), spread(np.float32(0)))  # in case of NaN
     return square
 
@@ -261,7 +264,7 @@ def _pool(
     dim, ids, check = out.shape[1], ids[: offsets[-1]], spread(np.float32(0))
     for first in ids[:_AHEAD]:
         for column in range(0, dim, 64 // matrix.itemsize):
-            prefetch_far(matrix, first * dim + column)
+            prefetch(matrix, first * dim + column)
     for text in range(len(out)):
         start, end, row = offsets[text], offsets[text + 1], out[text]
         for ahead in ids[start + _AHEAD : end + _AHEAD if by_row and len(weights) else 0]:

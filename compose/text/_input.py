@@ -19,6 +19,7 @@ from compose.text._packed import Packed, pack_in_kernel, total_length
 # A batch is large enough to hide Python's overhead, and small enough to share out among threads.
 _BATCH_TEXTS = 8192
 _BATCH_CHARACTERS = 1 << 19
+_LARGE = 4  # times that
 _CHARACTERS_PER_TOKEN = 6
 _FORMS = "Pass an iterable of strings or of token lists"
 
@@ -77,17 +78,28 @@ class Batches:
         self._items = items(texts)
 
     def __iter__(self) -> Iterator[Batch]:
+        return self._cut(_BATCH_TEXTS, _BATCH_CHARACTERS)
+
+    def large(self) -> Iterator[Batch]:
+        """Yield fewer batches, for one thread and a method that needs little memory a word.
+
+        Splitting and composing push each other's tables out of the processor's cache at each turn.
+        """
+        return self._cut(_LARGE * _BATCH_TEXTS, _LARGE * _BATCH_CHARACTERS)
+
+    def _cut(self, most: int, characters: int) -> Iterator[Batch]:
         # A stream may be making huge texts, so its first reads are small.
-        start, wanted = 0, 1 if self.n_texts is None else _BATCH_TEXTS
+        start, wanted = 0, 1 if self.n_texts is None else most
         while read := self._read(start, wanted):
-            step = max(1, len(read) * _BATCH_CHARACTERS // max(read.size, 1))
+            step = max(1, len(read) * characters // max(read.size, 1))
             if step >= len(read):
                 yield read
             else:
                 for at in range(0, len(read), step):
                     yield self._batch(start + at, read.texts[at : at + step], read.all_strings)
             start += len(read)
-            wanted = min(8 * wanted, step, _BATCH_TEXTS)
+            # Tokens are objects of their own, and few of those stay in the processor's cache.
+            wanted = min(8 * wanted, step, most if read.all_strings else _BATCH_TEXTS)
 
     def _read(self, start: int, count: int) -> Batch | None:
         """Check the next texts."""
@@ -101,7 +113,7 @@ class Batches:
             vars(batch)["size"] = size
             return batch
         kinds = set(map(type, texts))
-        if kinds <= {list, tuple} and set(map(type, chain.from_iterable(texts))) <= {str}:
+        if kinds <= {list, tuple} and total_length(list(chain.from_iterable(texts))) >= 0:
             return self._batch(start, texts, False)
         texts = [_clean(text, at) for at, text in enumerate(texts, start)]
         return self._batch(start, texts, all(isinstance(text, str) for text in texts))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -201,10 +201,11 @@ class Splitter:
             bounds, whole = np.arange(len(batch) + 1), np.zeros(len(batch), bool)
         else:
             texts = self._tokenized(batch)
-            whole = np.array([not isinstance(text, str) for text in texts])
-            lists = [[text] if isinstance(text, str) else text for text in texts]
-            bounds = np.cumsum([0, *map(len, lists)])
-            strings = list(chain.from_iterable(lists))
+            whole = ~np.fromiter(map(isinstance, texts, repeat(str)), bool)
+            if not whole.all():
+                texts = [[text] if isinstance(text, str) else text for text in texts]
+            bounds = np.cumsum([0, *map(len, texts)])
+            strings = list(chain.from_iterable(texts))
         if (vocabulary := self.table._vocabulary).is_compiled(*_work(batch)):
             packed = batch.pack() if are_texts else pack(strings)
             return self._scan_compiled(in_nfc(packed, strings), bounds, whole, keep_all)
