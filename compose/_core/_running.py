@@ -33,8 +33,8 @@ def encode(
         return encode_one(state, texts[0])[np.newaxis].copy()  # type: ignore[index]
     batches, found = Batches(texts), empty or EmptyTexts(state)
     with Threads(1 if batches.n_texts == 1 else state.method.n_jobs) as threads:
-        is_light = threads.count == 1 and isinstance(state.weighting(), RowWeights)
-        each = batches.large() if is_light and batches.n_texts else iter(batches)
+        is_light = isinstance(state.weighting(), RowWeights)
+        each = batches.large(threads.count) if is_light else iter(batches)
         vectors = _fill(state, each, batches.n_texts, threads, found, out)
     if empty is None:
         found.report()

@@ -80,12 +80,17 @@ class Batches:
     def __iter__(self) -> Iterator[Batch]:
         return self._cut(_BATCH_TEXTS, _BATCH_CHARACTERS)
 
-    def large(self) -> Iterator[Batch]:
-        """Yield fewer batches, for one thread and a method that needs little memory a word.
+    def large(self, n_threads: int) -> Iterator[Batch]:
+        """Yield fewer batches, for a method that needs little memory a word.
 
         Splitting and composing push each other's tables out of the processor's cache at each turn.
+        Several threads still get a few batches each, so that they finish together.
         """
-        return self._cut(_LARGE * _BATCH_TEXTS, _LARGE * _BATCH_CHARACTERS)
+        if self.n_texts is None:
+            return iter(self)
+        spare = _LARGE if n_threads == 1 else self.n_texts // (8 * n_threads * _BATCH_TEXTS)
+        times = min(1 + spare, _LARGE)
+        return self._cut(times * _BATCH_TEXTS, times * _BATCH_CHARACTERS)
 
     def _cut(self, most: int, characters: int) -> Iterator[Batch]:
         # A stream may be making huge texts, so its first reads are small.

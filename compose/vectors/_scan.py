@@ -45,7 +45,9 @@ UNKNOWN, DROPPED = -1, -2
 _MEMO_BYTES, _MEMO_IDS, _32_BITS = 16, 3, 0xFFFFFFFF
 # Runs wait in a queue while their slots are fetched from memory. These are its columns.
 _TEXT, _START, _SIZE, _LOW, _HIGH, _SLOT, _SPARE = range(7)
-QUEUE = (7, 200)
+QUEUE = (7, 400)
+# Pooling has pushed a batch's arrays out of the cache, so they are fetched this many entries ahead.
+_BYTES_AHEAD, _IDS_AHEAD, _TEXTS_AHEAD = 1024, 128, 64
 # An index of up to this many words fits in the processor's second cache.
 SMALL_INDEX = 1 << 16
 
@@ -393,7 +395,7 @@ def _holds(memo: Offsets, slot: np.uint64, low: int, high: int, size: int) -> bo
     return is_spelt_so and memo[slot + _THREE] >> 40 == size  # type: ignore[no-any-return]
 
 
-@routine()
+@routine(inline=True)
 def _read_run(
     run: int,
     data: Bytes,
@@ -465,6 +467,7 @@ def _read_runs(
         if _holds(memo, slot, low, high, size):
             to, first, rest = np.uint64(count), memo[slot + _TWO], memo[slot + _THREE]
             ids[to + _TWO], ids[to + _ONE], ids[to] = rest, first >> 32, first
+            prefetch(ids, count + _IDS_AHEAD)
             count = _keep(found, count, rest >> 32 & 0xFF, at, at + size)
         else:
             floor = SPACE if whole[text] else tables.rules.floor
@@ -495,9 +498,13 @@ def split(
     count = n_waiting = start = found.offsets[0] = _ZERO
     for text in range(len(whole)):
         found.offsets[text + 1], is_token = 0, whole[text]
+        prefetch(bounds, text + _TEXTS_AHEAD)
+        prefetch(strings.offsets, text + _TEXTS_AHEAD)
+        prefetch(found.offsets, text + _TEXTS_AHEAD)
         for string in range(bounds[text], bounds[text + 1]):
             last, is_open = strings.offsets[string + 1] - 1, False
             for block in range(strings.offsets[string], last + 1, 64):
+                prefetch(data, block + _BYTES_AHEAD)
                 bits = -1 if is_token else 0
                 for each in range(0 if is_token else len(ranges)):
                     bits |= bytes_within(data, block, ranges[each, 0], ranges[each, 1])
