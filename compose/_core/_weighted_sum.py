@@ -139,6 +139,42 @@ def _rehearse() -> None:
 
 
 @routine(inline=True, exact=True)
+def _sum_lanes(
+    matrix: Any,
+    scales: Floats,
+    ids: Ids,
+    weights: Floats | None,
+    by_row: bool,
+    start: int,
+    end: int,
+    columns: tuple[int, int, int, int],
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Sum the `Lanes` at four columns of some rows, in registers."""
+    is_scaled = isinstance(matrix.dtype.type(0), np.int8)  # This is settled when compiling.
+    (h, i, j, k), lead, last = columns, 2 * _AHEAD if is_scaled else _AHEAD, len(ids) - 1
+    a = b = c = d = spread(np.float32(0))
+    for at in range(start, end):
+        row, ahead = ids[np.uint64(at)], ids[np.uint64(min(at + lead, last))] * matrix.shape[1]
+        prefetch(matrix, ahead + h)
+        if not is_scaled:
+            prefetch(matrix, ahead + i)
+            prefetch(matrix, ahead + j)
+            prefetch(matrix, ahead + k)
+        p, q = as_floats(load(matrix, (row, h))), as_floats(load(matrix, (row, i)))
+        r, s = as_floats(load(matrix, (row, j))), as_floats(load(matrix, (row, k)))
+        scale = spread(scales[np.uint64(row)] if is_scaled else np.float32(1))
+        if weights is not None:
+            w = spread(weights[np.uint64(row if by_row else at)])
+            if is_scaled:
+                p, q, r, s = scale * p, scale * q, scale * r, scale * s
+            a, b, c, d = a + w * p, b + w * q, c + w * r, d + w * s
+        else:  # These products are exact, so it is all one how often they are rounded.
+            a, b = multiply_add(scale, p, a), multiply_add(scale, q, b)
+            c, d = multiply_add(scale, r, c), multiply_add(scale, s, d)
+    return a, b, c, d
+
+
+@routine(inline=True, exact=True)
 def _sum_run(
     matrix: Any,
     scales: Floats,
@@ -150,46 +186,29 @@ def _sum_run(
     divisor: int,
     out: Floats,
 ) -> Lanes:
-    """Sum rows in registers, four `Lanes` at a time. The last of them overlap those before.
+    """Sum rows, four `Lanes` at a time. The last of them overlap those before.
 
     Return some sums of all that was written, which are finite only if that is.
     """
-    dim, last, one, check = len(out), len(ids) - 1, np.float32(1), spread(np.float32(0))
-    is_scaled = isinstance(matrix.dtype.type(0), np.int8)  # This is settled when compiling.
+    dim, one, check = len(out), np.float32(1), spread(np.float32(0))
     if dim < LANES:
         for column in range(dim):
             total = np.float32(0)
             for at in range(start, end):
-                entry = np.float32(matrix[ids[at], column]) * (
-                    scales[ids[at]] if is_scaled else one
-                )
+                scale = scales[ids[at]] if len(scales) else one
+                entry = np.float32(matrix[ids[at], column]) * scale
                 total += (weights[ids[at] if by_row else at] if len(weights) else one) * entry
             out[column] = total / np.float32(divisor)
             check += spread(total)
         return check
-    lead = 2 * _AHEAD if is_scaled else _AHEAD
     for first in range(0, dim, 4 * LANES):
         h, i = min(first, dim - LANES), min(first + LANES, dim - LANES)
         j, k = min(first + 2 * LANES, dim - LANES), min(first + 3 * LANES, dim - LANES)
-        a = b = c = d = spread(np.float32(0))
-        for at in range(start, end):
-            row, ahead = ids[np.uint64(at)], ids[np.uint64(min(at + lead, last))] * dim
-            prefetch(matrix, ahead + h)
-            if not is_scaled:
-                prefetch(matrix, ahead + i)
-                prefetch(matrix, ahead + j)
-                prefetch(matrix, ahead + k)
-            p, q = as_floats(load(matrix, (row, h))), as_floats(load(matrix, (row, i)))
-            r, s = as_floats(load(matrix, (row, j))), as_floats(load(matrix, (row, k)))
-            scale = spread(scales[np.uint64(row)] if is_scaled else one)
-            if len(weights):
-                w = spread(weights[np.uint64(row if by_row else at)])
-                if is_scaled:
-                    p, q, r, s = scale * p, scale * q, scale * r, scale * s
-                a, b, c, d = a + w * p, b + w * q, c + w * r, d + w * s
-            else:  # These products are exact, so it is all one how often they are rounded.
-                a, b = multiply_add(scale, p, a), multiply_add(scale, q, b)
-                c, d = multiply_add(scale, r, c), multiply_add(scale, s, d)
+        # Each case gets a loop of its own. In a shared one, AVX2 runs out of registers.
+        if len(weights):
+            a, b, c, d = _sum_lanes(matrix, scales, ids, weights, by_row, start, end, (h, i, j, k))
+        else:
+            a, b, c, d = _sum_lanes(matrix, scales, ids, None, by_row, start, end, (h, i, j, k))
         divisors = spread(np.float32(divisor))
         store(out, (h,), a / divisors)
         store(out, (i,), b / divisors)
