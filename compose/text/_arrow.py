@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from compose._types import Offsets
 from compose.exceptions import InputError
-from compose.text._packed import PADDING, Packed
+from compose.text._packed import Packed, pack_adjacent
 
 
 class ArrowStrings(Sequence[str]):
@@ -30,29 +31,26 @@ class ArrowStrings(Sequence[str]):
         """Return the same in one piece. Kernels trust it to be UTF-8."""
         import pyarrow as pa
 
-        column = self._column.cast(pa.large_string()).combine_chunks()
+        column = self._column.cast(pa.large_string())
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
         try:
             column.validate(full=True)
         except pa.ArrowInvalid as error:
             raise InputError(f"The column of texts is damaged: {error}") from None
-        return ArrowStrings(column)
+        return ArrowStrings(column.fill_null("") if column.null_count else column)
 
     def n_bytes(self) -> int:
         """Measure strings that have been `checked`."""
-        ends = np.frombuffer(self._column.buffers()[1], np.int64)[self._column.offset :]
-        return int(ends[len(self)] - ends[0])
+        return int(self._bounds()[-1] - self._bounds()[0])
 
     def pack(self) -> Packed:
         """Pack strings that have been `checked`."""
-        import pyarrow as pa
-        from pyarrow.compute import binary_join_element_wise as join
+        data = np.frombuffer(self._column.buffers()[2] or b"", np.uint8)
+        return pack_adjacent(data, self._bounds())
 
-        nothing, zero = pa.array(["", "\0"], pa.large_string())
-        _, offsets, data = join(self._column, nothing, zero, null_handling="replace").buffers()
-        ends = np.frombuffer(offsets, np.int64, len(self) + 1)
-        ends.setflags(write=False)
-        padded = b"".join([data[: ends[-1]], PADDING.encode()])
-        return Packed(np.frombuffer(padded, np.uint8), ends)
+    def _bounds(self) -> Offsets:
+        column = self._column
+        return np.frombuffer(column.buffers()[1], np.int64, len(self) + 1, 8 * column.offset)
 
 
 def arrow_strings(texts: Any) -> ArrowStrings | None:

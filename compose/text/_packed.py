@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from compose._jit import kernel, kernels_in_use, locked, rehearsal
-from compose._simd import copy_string, string_length
+from compose._simd import copy_string, load_chunk, store_chunk, string_length
 from compose._types import Bytes, Offsets
 
 PADDING = " " * 64
@@ -46,6 +46,15 @@ def pack_in_kernel(strings: Sequence[Any], size: int) -> Packed:
     return Packed(locked(data), locked(offsets))
 
 
+def pack_adjacent(data: Bytes, bounds: Offsets) -> Packed:
+    """Pack strings in UTF-8 that have nothing between them."""
+    offsets = bounds - bounds[0] + np.arange(len(bounds))
+    packed = np.empty(offsets[-1] + len(PADDING), np.uint8)
+    _separate(locked(data), locked(np.require(bounds, requirements="A")), packed)
+    packed[offsets[-1] :] = ord(PADDING[0])
+    return Packed(locked(packed), locked(offsets))
+
+
 def total_length(items: list[Any]) -> int:
     """Return how many characters some strings have, or -1 if any item is no string."""
     if kernels_in_use():
@@ -74,6 +83,7 @@ def decode(data: Bytes) -> str:
 @rehearsal
 def _rehearse() -> None:
     pack_in_kernel([], 0)
+    pack_adjacent(np.empty(0, np.uint8), np.zeros(1, np.int64))
     _total_length(0, 0)
 
 
@@ -96,3 +106,17 @@ def _copy(strings: int, data: Bytes, offsets: Offsets) -> bool:
             return False
         offsets[at + 1] = offsets[at] + size
     return True
+
+
+@kernel()
+def _separate(data: Bytes, bounds: Offsets, packed: Bytes) -> None:
+    for string in range(len(bounds) - 1):
+        at, end, shift = bounds[string], bounds[string + 1], string - bounds[0]
+        # Blocks of 64 bytes overshoot, but seldom is their number mispredicted.
+        while at < end and at + 64 <= len(data):
+            for chunk in range(at, at + 64, 8):
+                store_chunk(packed, chunk + shift, load_chunk(data, chunk))
+            at += 64
+        for byte in range(at, end):
+            packed[byte + shift] = data[byte]
+        packed[end + shift] = 0

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from compose import GEM, SIF, Additive, Multiplicative, WordVectors
@@ -18,6 +19,7 @@ from compose.composers._gem_coarse import (
     coarse_vectors,
 )
 from compose.composers._gem_weights import _STRETCH
+from compose.text import _input
 from tests import twins
 
 pytestmark = pytest.mark.filterwarnings("ignore::compose.exceptions.SmallCorpusWarning")
@@ -227,3 +229,13 @@ def test_exp_and_log_over_their_whole_range():
     _exp_and_log(rows)
     np.testing.assert_allclose(rows[0], powers, rtol=1e-12)
     np.testing.assert_allclose(rows[1], logarithms, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_large_batches_change_nothing(table, texts, n_jobs, monkeypatch):
+    monkeypatch.setattr(_input, "_BATCH_TEXTS", 2)
+    mean, many = Additive(table, n_jobs=n_jobs), texts * 8
+    expected = mean.transform(many)
+    monkeypatch.setattr(_input, "_LARGE", 4)
+    assert max(map(len, _input.Batches(many).large(n_jobs))) == 8
+    assert_array_equal(mean.transform(many), expected)
