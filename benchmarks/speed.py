@@ -38,11 +38,12 @@ def anew(composer: Composer, texts: object) -> Callable[[], object]:
 
 def seconds(job: Callable[[], object]) -> float:
     """Take a turn. The job repeats, since a virtual machine is slow to hand out memory at first."""
-    began, best = time.perf_counter(), np.inf
-    while (start := time.perf_counter()) < began + TURN:
+    times: list[float] = []
+    while sum(times) < TURN or len(times) < 2:
+        start = time.perf_counter()
         job()
-        best = min(best, time.perf_counter() - start)
-    return best
+        times.append(time.perf_counter() - start)
+    return min(times)
 
 
 def report(title: str, n_texts: int, rivals: Jobs, ours: Jobs, rounds: int) -> dict[str, float]:
@@ -71,7 +72,7 @@ def checked(composer: Composer, texts: list, encoders: dict[str, peers.Encoder])
 
 def floor(composer: Additive, texts: list[str]) -> Callable[[], None]:
     """Return a job that pools ready ids into a new matrix."""
-    batches = [method_of(composer)._splitter.split(batch) for batch in Batches(texts)]
+    batches = [method_of(composer)._splitter.split(batch) for batch in Batches(texts).large(1)]
 
     def pool() -> None:
         out = np.empty((len(texts), composer.vectors_.dim), np.float32)
