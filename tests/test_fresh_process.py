@@ -42,7 +42,7 @@ FORK = """
 import os, platform, signal, sys, threading
 from compose import Additive, WordVectors, warm_up
 from compose._jit import _kernel
-from compose.vectors import _scan
+from compose.vectors import _index
 
 began, forked = threading.Event(), threading.Event()
 
@@ -74,7 +74,7 @@ sys.exit(os.wait()[1] != 0)
     "step",
     [
         "WordVectors, 'load'",
-        "_scan, 'fill_index'",
+        "_index, 'fill_index'",
         "platform, 'machine'",
         "_kernel._import_compiler().Cache, 'load_overload'",
     ],

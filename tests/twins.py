@@ -16,6 +16,15 @@ def fold(text):
 
 
 def look_up(word, vocabulary, case):
+    plain = nfc(word).replace("ﬁ", "fi").replace("\u00ad", "")
+    spellings = [word, plain.replace("\u200c", "")]
+    if case != "exact":
+        spellings.append(plain.translate(str.maketrans({"I": "ı", "İ": "i", "ß": "ss", "ẞ": "ss"})))
+    rows = [look_up_as_spelt(each, vocabulary, case) for each in spellings]
+    return next((row for row in rows if row is not None), None)
+
+
+def look_up_as_spelt(word, vocabulary, case):
     word, spellings = nfc(word), [nfc(entry) for entry in vocabulary]
     if case != "lower" and word in spellings:
         return spellings.index(word)
@@ -35,13 +44,17 @@ def is_unspaced(char):
 
 def units(text):
     """Return the spans of words, and of single characters (with their marks) of some scripts."""
-    spans = []
+    spans, alone = [], "😀\u200c\u00ad"
     for at, char in enumerate(text):
-        if not is_word_character(char):
+        if not (is_word_character(char) or char in alone):
             continue
-        touches = spans and spans[-1][1] == at
-        is_mark = unicodedata.category(char)[0] == "M"
-        if touches and (is_mark or not (is_unspaced(char) or is_unspaced(text[spans[-1][0]]))):
+        touches = spans and spans[-1][1] == at and text[spans[-1][0]] not in alone
+        is_mark = unicodedata.category(char)[0] == "M" or char == "\u00ad"
+        if (
+            touches
+            and char not in "😀\u200c"
+            and (is_mark or not (is_unspaced(char) or is_unspaced(text[spans[-1][0]])))
+        ):
             spans[-1][1] += 1
         else:
             spans.append([at, at + 1])
@@ -61,6 +74,9 @@ def split(text, vocabulary, tokenizer="words", case="auto"):
     text, rows = nfc(text), []
     spans = units(text)
     while spans:
+        if text[spans[0][0]] in "\u200c\u00ad":
+            del spans[0]
+            continue
         reach = 1
         while reach < len(spans) and (
             tokenizer == "longest" or spans[reach][0] == spans[reach - 1][1]

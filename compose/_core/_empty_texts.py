@@ -1,8 +1,9 @@
-"""The report on texts that have no known word."""
+"""The report on texts that get a zero vector."""
 
 from collections.abc import Callable
 
 from compose._checks import brief, warn
+from compose._core._coverage import check_spelling, tagged_keys
 from compose._core._state import State
 from compose._types import Text
 from compose.exceptions import EmptyTextError, EmptyTextWarning
@@ -10,6 +11,7 @@ from compose.text._interface import Batch
 from compose.vectors._interface import DROPPED, UNKNOWN, Splitter, Tokens
 
 _N_SHOWN = 5
+_ZEROS = "the words' rows or weights are zero, cancel out, or are too small for float32."
 
 
 class EmptyTexts:
@@ -25,44 +27,56 @@ class EmptyTexts:
         self, state: State, unit: str = "position", source: str = "", on_command_line: bool = False
     ) -> None:
         self.place: Callable[[int], object] = str
-        self.n_texts = self._n_empty = 0
+        self.n_texts = self._n_empty = self._n_zeros = 0
         self._splitter, self._on_empty = state.splitter, state.method.on_empty
         self._unit, self._source = unit, source and f" of {source}"
         self._spell = ("--set {}={}" if on_command_line else '{}="{}"').format
         self._check = "Check --vectors." if on_command_line else "See coverage(texts)."
         self._places: list[str] = []
+        self._zero_places: list[str] = []
         self._first: Text = ""
+        self._has_sampled = False
 
     def add(self, tokens: Tokens) -> None:
         """Take note of a batch. Under ``on_empty="error"``, stop at the first empty text."""
         self.n_texts += len(tokens)
-        if tokens.first_empty is None or self._on_empty == "ignore":
+        if len(tokens) > 1 and not self._has_sampled:
+            self._has_sampled = True
+            check_spelling(self._splitter.table, tokens.ids)
+        if self._on_empty == "ignore" or (tokens.first_empty is None and not tokens.zeros):
             return
         positions = ((tokens.lengths == 0).nonzero()[0] + tokens.start).tolist()
         if not self._n_empty:
-            self._first = tokens.first_empty
+            self._first = tokens.first_empty or ""
         self._n_empty += len(positions)
-        self._places += [str(self.place(at)) for at in positions[: _N_SHOWN - len(self._places)]]
+        self._n_zeros += len(tokens.zeros)
+        for places, new in (self._places, positions), (self._zero_places, tokens.zeros):
+            places += [str(self.place(at)) for at in new[: _N_SHOWN - len(places)]]
         if self._on_empty == "error":
+            fault = f"has no known word: {self._cause()}" if positions else f"gives zeros: {_ZEROS}"
             raise EmptyTextError(
-                f"The text at {self._unit} {self._places[0]}{self._source} has no known word: "
-                f"{self._cause()} To get a zero vector instead, pass "
+                f"The text at {self._unit} {(self._places + self._zero_places)[0]}{self._source} "
+                f"{fault} To get a zero vector instead, pass "
                 f"{self._spell('on_empty', 'warn')} or {self._spell('on_empty', 'ignore')}."
             )
 
     def report(self, warn: Callable[[str, type[EmptyTextWarning]], None] = warn) -> None:
         """Give the job's one warning, if it is due."""
-        if not self._n_empty:
-            return
-        places = ", ".join(self._places) + (", ..." if self._n_empty > _N_SHOWN else "")
-        what = f"has no known word and gets a zero vector, at {self._unit}"
-        if self._n_empty > 1:
-            what = f"have no known word and get zero vectors, at {self._unit}s"
-        warn(
-            f"{self._n_empty:,} of {self.n_texts:,} texts{self._source} {what} {places}: "
-            f"{self._cause()} To silence this, pass {self._spell('on_empty', 'ignore')}.",
-            EmptyTextWarning,
-        )
+        faults = []
+        if self._n_empty:
+            faults += [self._count(self._n_empty, "no known word and", self._places), self._cause()]
+        if self._n_zeros:
+            faults += [self._count(self._n_zeros, "known words but", self._zero_places), _ZEROS]
+        if faults:
+            remedy = f"To silence this, pass {self._spell('on_empty', 'ignore')}."
+            warn(" ".join([*faults, remedy]), EmptyTextWarning)
+
+    def _count(self, count: int, words: str, places: list[str]) -> str:
+        what = f"has {words} gets a zero vector, at {self._unit}"
+        if count > 1:
+            what = f"have {words} get zero vectors, at {self._unit}s"
+        shown = ", ".join(places) + (", ..." if count > _N_SHOWN else "")
+        return f"{count:,} of {self.n_texts:,} texts{self._source} {what} {shown}:"
 
     def _cause(self) -> str:
         text, splitter = self._first, self._splitter
@@ -81,6 +95,8 @@ class EmptyTexts:
         lenient = Splitter(splitter.table)
         if len(lenient.split(Batch(0, [unknown], False)).ids):
             return f"{missing} Try {self._spell('case', 'auto')}."
+        if advice := tagged_keys(splitter.table):
+            return f"{missing} {advice}"
         if not len(lenient.split(Batch(0, [" ".join(unknown)], True)).ids):
             return f"{missing} Is it a table for this language? {self._check}"
         if isinstance(text, str):

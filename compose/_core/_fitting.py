@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from compose._core._corpus import Corpus, Words
+from compose._core._coverage import tagged_keys
 from compose._core._estimator import changed_since, copy_of, parameters_of
 from compose._core._fit import (
     FIT,
@@ -25,6 +26,7 @@ from compose._forks import Lock
 from compose._types import Texts
 from compose.exceptions import InputError, ParameterError
 from compose.text._interface import Batches
+from compose.vectors import WordVectors
 from compose.vectors._interface import Tokens
 
 if TYPE_CHECKING:
@@ -69,14 +71,15 @@ class Summary:
             self.example or other.example,
         )
 
-    def require_words(self) -> None:
+    def require_words(self, table: WordVectors) -> None:
         """Refuse texts from which nothing can be learnt."""
         if not self.n_texts:
             raise InputError("There are no texts to fit on. Was the input a used-up iterator?")
         if not self.has_words:
+            advice = "See coverage(texts), and check the table's language, tokenizer and case."
             raise NoKnownWordError(
                 f"None of the {self.n_texts:,} texts has a known word, so there is nothing to "
-                "learn. See coverage(texts), and check the table's language, tokenizer and case."
+                f"learn. {tagged_keys(table) or advice}"
             )
 
 
@@ -90,7 +93,7 @@ def summarise(corpus: Corpus, step: Pass | None = None) -> Summary:
 def solve(method: Composer, passes: list[Pass], summaries: Iterable[Summary]) -> None:
     """Learn from each pass's summary in turn. The next is asked for only after that."""
     for step, summary in zip(passes, summaries, strict=False):
-        summary.require_words()
+        summary.require_words(method.vectors_)
         method.n_texts_ = summary.n_texts
         if step.solve is not None:
             method._total = None if step.refusal else summary.total

@@ -1,6 +1,7 @@
 """From texts to rows: batches are split and composed on threads, straight into the result."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -108,12 +109,8 @@ def _fill(
 
     def work(batch: Batch | Tokens) -> Tokens:
         tokens, rows = split(batch), output.rows(batch.start, len(batch))
-        if not (state.pool(tokens, rows) or np.isfinite(rows).all()):
-            bad = np.isfinite(rows).all(axis=1).argmin()
-            raise InputError(
-                f"{state.name} gave NaN or a number too large for float32 for "
-                f"the text at position {batch.start + bad}."
-            )
+        if not state.pool(tokens, rows):
+            tokens = replace(tokens, zeros=_check(state, tokens, rows))
         if method.normalize:
             normalise(rows)
         return tokens
@@ -127,3 +124,15 @@ def _fill(
         empty.add(tokens)
         n_done += len(tokens)
     return output.finish(n_done)
+
+
+def _check(state: State, tokens: Tokens, rows: Floats) -> list[int]:
+    """Refuse rows that are not finite. Return the positions of texts that have words, yet zeros."""
+    if not np.isfinite(rows).all():
+        bad = np.isfinite(rows).all(axis=1).argmin()
+        raise InputError(
+            f"{state.name} gave NaN or a number too large for float32 for "
+            f"the text at position {tokens.start + bad}."
+        )
+    suspects = ((rows[:, 0] == 0) & (tokens.lengths > 0)).nonzero()[0]
+    return [tokens.start + at for at in suspects.tolist() if not rows[at].any()]

@@ -20,18 +20,18 @@ class Shortcut:
             self._vector = out[0]
 
     def encode(self, state: State, text: str) -> Floats | None:
-        """Return a text's vector, or None if it has no known word or is not finite."""
+        """Return a text's vector, or None if it is zero or not finite."""
         if not (count := self._workspace.read(text)):
             return None
         vector: Floats
         if self._compose:
-            is_finite, vector = self._compose(), self._vector.copy()
+            is_sound, vector = self._compose(), self._vector.copy()
         else:
             tokens = Tokens(0, self._workspace.ids[:count].copy(), self._workspace.offsets.copy())
             width = state.known_width or state.width(Words(state.table, tokens))
             vector = np.empty(width, np.float32)
-            is_finite = state.pool(tokens, vector[np.newaxis])
-        if not (is_finite or np.isfinite(vector).all()):
+            is_sound = state.pool(tokens, vector[np.newaxis])
+        if not (is_sound or (np.isfinite(vector).all() and (vector[0] or vector.any()))):
             return None
         if state.method.normalize:
             normalise(vector[np.newaxis])

@@ -66,7 +66,7 @@ class State:
         self.own_shortcuts: list[Any] = []
 
     def pool(self, tokens: Tokens, out: Floats) -> bool | None:
-        """Compose a batch. True means that the rows are known to be finite."""
+        """Compose a batch. True means that the rows are finite, and zero only for empty texts."""
         return self.method._pool(tokens, out)
 
     def weighting(self) -> Weighting | None:

@@ -60,7 +60,8 @@ def weighted_sum(
     """Write each text's sum of ``weights[i] * matrix[ids[i]]`` to `out`.
 
     With `by_row` the weight is ``weights[ids[i]]``. Then remove the orthonormal `directions`: all,
-    or for each text those in its row of `chosen`. Return True only if `out` is finite.
+    or for each text those in its row of `chosen`. Return True only if `out` is finite, and no
+    text that has words got zeros.
     """
     arguments = matrix, ids, offsets, out, average, weights, by_row, directions
     if kernels_in_use() or chosen is not None or isinstance(matrix, Quantised):
@@ -281,6 +282,7 @@ def _pool(
     out: Floats,
 ) -> bool:
     dim, ids, check = out.shape[1], ids[: offsets[-1]], spread(np.float32(0))
+    has_zeros = False
     for first in ids[:_AHEAD]:
         for column in range(0, dim, 64 // matrix.itemsize):
             prefetch(matrix, first * dim + column)
@@ -307,4 +309,6 @@ def _pool(
             check += whole
         if chosen.size:
             check += spread(_remove(removal, chosen[min(text, len(chosen) - 1)], row))
-    return bool(np.isfinite(add_up(check)))
+        if row[0] == 0 and start < end:
+            has_zeros |= not row.any()
+    return bool(np.isfinite(add_up(check))) and not has_zeros

@@ -57,7 +57,8 @@ def distill(
         The table's dimension, or the teacher's if that is smaller.
     n_words : int, default=30000
         The most rows that the table may have. If the first teacher splits text as uncased BERT
-        does, the rows are its own word pieces. Otherwise they are drawn from the texts.
+        does, the rows are its own word pieces. Otherwise they are drawn from the texts. The digits
+        and the texts' letters come first.
     rounds : int, default=3
         Rounds of least squares. With 0, the result is the starting point.
     cache : str or path, optional

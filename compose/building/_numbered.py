@@ -1,7 +1,6 @@
 """Read a corpus once, and give each of its words a number."""
 
 import pickle
-import unicodedata
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -11,7 +10,7 @@ from tqdm import tqdm
 from compose._types import Ids, Offsets, Texts
 from compose.building._pieces import splitter_for
 from compose.text._interface import Batches, Packed, unpack
-from compose.vectors._interface import Trace, fold
+from compose.vectors._interface import Trace, fold, normal, plain_spelling
 
 
 class Part(NamedTuple):
@@ -34,17 +33,18 @@ class Lexicon(dict[str, int]):
         self.names: list[str] = []
         self._by_key: dict[str, int] = {}
 
-    def __missing__(self, word: str) -> int:
-        number = self[word] = self._by_key.setdefault(fold(word), len(self.names))
+    def __missing__(self, typed: str) -> int:
+        word = plain_spelling(typed) or typed
+        number = self[typed] = self._by_key.setdefault(fold(word), len(self.names))
         if number == len(self.names):
             # A table's words are put in NFC, which joins a few accents to small letters only.
             lower = word.lower()
-            self.names.append(lower if unicodedata.is_normalized("NFC", lower) else word)
+            self.names.append(lower if normal(lower) == lower else word)
         return number
 
     def find(self, word: str) -> int:
         """Return the number of a word in any case or normal form, or -1."""
-        return self._by_key.get(fold(unicodedata.normalize("NFC", word)), -1)
+        return self._by_key.get(fold(plain_spelling(normal(word)) or word), -1)
 
 
 class Numbered:

@@ -1,6 +1,7 @@
 """Choose the word pieces of a new table, and count them in texts."""
 
 import json
+import string
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -8,9 +9,20 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
+from compose._checks import warn
+from compose.exceptions import VocabularyWarning
 from compose.text._interface import Batches, decode, pack
 from compose.vectors import WordVectors
-from compose.vectors._interface import UNSPACED, Parts, Splitter, alphabet, bert_alphabet, fold
+from compose.vectors._interface import (
+    LETTER,
+    UNSPACED,
+    Parts,
+    Splitter,
+    alphabet,
+    bert_alphabet,
+    folded_forms,
+    plain_spelling,
+)
 
 Rules = Literal["bert", "words"]
 
@@ -20,15 +32,19 @@ _SHARE_OF_FRAGMENTS = 0.2
 
 def choose_pieces(model: Any, chunks: Iterable[list[str]], n_words: int) -> tuple[list[str], Rules]:
     """Take the teacher's pieces if it splits as uncased BERT does, or else draw some from texts."""
-    if (pieces := _bert_pieces(model)) is None:
-        return _draw_pieces(chunks, n_words), "words"
-    if len(pieces) <= n_words:
-        return pieces, "bert"
-    splitter = splitter_for(pieces, "bert")
+    own = _bert_pieces(model)
+    rules: Rules = "words" if own is None else "bert"
+    words = _count_words(chunks, rules)
+    characters = _characters(words, rules)
+    if len(characters) > n_words:
+        message = f"n_words={n_words} leaves letters without a row. All need {len(characters):,}."
+        warn(message, VocabularyWarning)
+    if own is None:
+        return list(dict.fromkeys(characters + _draw_pieces(words, n_words)))[:n_words], rules
+    splitter = splitter_for(pieces := list(dict.fromkeys(own + characters)), rules)
     counts: Any = sum(count_pieces(splitter, texts).sum(axis=0) for texts in chunks)
-    # Single characters come first among those in use: with them, any word can be spelt.
-    is_spare = [not n or len(p.removeprefix("##")) > 1 for p, n in zip(pieces, counts, strict=True)]
-    return [pieces[row] for row in sorted(np.lexsort((-counts, is_spare))[:n_words])], "bert"
+    is_spare = ~np.isin(pieces, characters)
+    return [pieces[row] for row in sorted(np.lexsort((-counts, is_spare))[:n_words])], rules
 
 
 def splitter_for(pieces: list[str], rules: Rules | None) -> Splitter:
@@ -69,36 +85,42 @@ def _bert_pieces(model: Any) -> list[str] | None:
     ]
 
 
-def _draw_pieces(chunks: Iterable[list[str]], n_words: int) -> list[str]:
-    """Return the characters, the commonest fragments of words, and the commonest words."""
-    words, kinds = _count_words(chunks), alphabet().kinds
-    characters: Counter[str] = Counter()
-    fragments: Counter[str] = Counter()
+def _characters(words: Counter[str], rules: Rules) -> list[str]:
+    """Return the pieces that spell any number and any of some words, the commonest first."""
+    kinds, counts = (bert_alphabet() if rules == "bert" else alphabet()).kinds, Counter[str]()
+    counts.update(char for word in [*words, string.digits] for char in word)
+    return [
+        prefix + char
+        for char, _ in counts.most_common()
+        for prefix in (["", "##"] if kinds[ord(char)] >= LETTER else [""])
+    ]
+
+
+def _draw_pieces(words: Counter[str], n_words: int) -> list[str]:
+    """Return the commonest fragments of words, and then the words from the commonest down."""
+    fragments, kinds = Counter[str](), alphabet().kinds
     for word in words:
         if kinds[ord(word[0])] == UNSPACED:
             continue
-        characters.update(form for char in word for form in (char, f"##{char}"))
         for size in range(2, min(len(word), _LONGEST_FRAGMENT + 1)):
             fragments[word[:size]] += 1
             fragments.update(f"##{word[at : at + size]}" for at in range(1, len(word) - size + 1))
     common = fragments.most_common(int(_SHARE_OF_FRAGMENTS * n_words))
-    ranked = [
-        *(piece for piece, _ in characters.most_common()),
-        *(piece for piece, count in common if count > 2),
-        *(word for word, _ in words.most_common()),
-    ]
-    return list(dict.fromkeys(ranked))[:n_words]
+    return [piece for piece, count in common if count > 2] + [w for w, _ in words.most_common()]
 
 
-def _count_words(chunks: Iterable[list[str]]) -> Counter[str]:
+def _count_words(chunks: Iterable[list[str]], rules: Rules) -> Counter[str]:
     """Count words. In a script without spaces, count characters, and pairs of them that recur."""
-    words: Counter[str] = Counter()
-    pairs: Counter[str] = Counter()
-    splitter = splitter_for([" "], None)
+    words, pairs = Counter[str](), Counter[str]()
+    splitter, forms = splitter_for([" "], rules), folded_forms(rules == "bert")
+
+    def key(word: str) -> str:
+        return plain_spelling(word).translate(forms)
+
     for texts in chunks:
         for trace in map(splitter.trace, Batches(texts)):
-            words.update(map(fold, trace.words(slice(None))))
+            words.update(map(key, trace.words(slice(None))))
             touching = (trace.spans[1:, 0] == trace.spans[:-1, 1]).nonzero()[0]
             spans = zip(trace.spans[touching, 0], trace.spans[touching + 1, 1], strict=True)
-            pairs.update(fold(decode(trace.data[start:end])) for start, end in spans)
+            pairs.update(key(decode(trace.data[start:end])) for start, end in spans)
     return words + Counter({pair: count for pair, count in pairs.items() if count >= 5})

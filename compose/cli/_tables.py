@@ -24,7 +24,7 @@ def info(source: Source = "mini-en-1", format: Format = None) -> None:
     table = WordVectors.load(source, format=format)
     parts = table._parts
     frequencies = "by Zipf's law" if in_frequency_order(table) else "none"
-    unknown = "split into pieces" if parts.pieces or parts.tokenizer else "skipped"
+    unknown = "split into pieces" if table._has_pieces else "skipped"
     facts = {
         "words": f"{len(table):,}",
         "dimensions": table.dim,

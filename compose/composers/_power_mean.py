@@ -94,7 +94,7 @@ class PowerMean(ClosedForm):
         words, dim = (*tokens.rows(self.vectors_), tokens.offsets), self.vectors_.dim
         room, parts = aligned_zeros(5, padded(dim)), out.reshape(len(out), -1, dim)
         sums = not {1, 3}.isdisjoint(self._powers.tolist())
-        return _power_means(*words, locked(self._powers), sums, room, parts)
+        return _power_means(*words, locked(self._powers), sums, room, parts) and all(out[:, 0])
 
 
 def _is_power(value: Any) -> bool:

@@ -11,7 +11,7 @@ from compose.vectors._interface import Built, Tokens
 
 def whole_words(tokens: Tokens, table: WordVectors) -> Tokens:
     """Replace each word of several pieces by a built word, whose vector is their sum."""
-    if not (table._parts.pieces or table._parts.tokenizer):
+    if not table._has_pieces or table._vocabulary.is_marked:
         return tokens
     is_start = np.append(~table._continues[tokens.ids], True)
     is_start[tokens.offsets] = True

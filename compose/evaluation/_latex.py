@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from compose.text._interface import nfc
+
 _GREEK = dict(
     zip(
         "αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
@@ -50,7 +52,7 @@ _LIGATURE = re.compile(r"([-',])(?=\1)")
 
 def escape(text: str) -> str:
     """Escape one line. A character that plain LaTeX has no glyph for is shown as its code point."""
-    return _LIGATURE.sub(r"\1{}", "".join(map(_character, unicodedata.normalize("NFC", text))))
+    return _LIGATURE.sub(r"\1{}", "".join(map(_character, nfc(text))))
 
 
 def _character(character: str) -> str:

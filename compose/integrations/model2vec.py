@@ -14,7 +14,7 @@ from compose._core import RowWeights, State, overrides, state_of
 from compose._types import Flags, Floats, Offsets, PathLike
 from compose.composers import Composer
 from compose.exceptions import ParameterError, VocabularyWarning
-from compose.vectors._interface import UNSPACED, alphabet, bert_alphabet
+from compose.vectors._interface import LETTER, UNSPACED, alphabet, bert_alphabet
 
 __all__ = ["export"]
 
@@ -143,7 +143,7 @@ def _new_tokenizer(state: State) -> tuple[Any, list[int]]:
     method, pieces = state.method, state.table._parts.pieces
     is_bert = pieces == "bert" and method.tokenizer == "auto"
     kinds = (bert_alphabet() if is_bert else alphabet()).kinds
-    is_letter = kinds > (0 if method.tokenizer == "whitespace" else UNSPACED)
+    is_letter = kinds >= (1 if method.tokenizer == "whitespace" else LETTER)
     letter = _one_of(is_letter)
 
     steps = [normalizers.Lowercase(), normalizers.Replace("ς", "σ")]

@@ -1,6 +1,5 @@
 """The encoders that ignore word order: sums of words or of character n-grams."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from compose._checks import check_count, check_share, is_integer, refuse
 from compose.learned._encoder import Encoded, Encoder, Group, layers_of, rows_for, sum_runs
 from compose.learned._torch import Layers, nn, torch
-from compose.text._interface import Batch
+from compose.text._interface import Batch, nfc
 from compose.vectors._interface import Splitter, Tokens
 
 
@@ -105,7 +104,7 @@ class CharacterNgrams(Encoder):
 
     def _split(self, splitter: Splitter, batch: Batch) -> Tokens:
         strings = (text if isinstance(text, str) else " ".join(text) for text in batch.texts)
-        notes = [" ".join(unicodedata.normalize("NFC", text).lower().split()) for text in strings]
+        notes = [" ".join(nfc(text).lower().split()) for text in strings]
         # One token stands for each text that is not blank.
         offsets = np.cumsum([0, *map(bool, notes)])
         tokens = Tokens(batch.start, np.zeros(offsets[-1], np.int32), offsets, notes=notes)

@@ -157,7 +157,7 @@ class Structured(Composer):
             census = Census(spool if self._regresses() else None)
             for tokens in corpus.batches():
                 census.add(tokens.notes or [])
-            summarise(corpus).require_words()
+            summarise(corpus).require_words(self.vectors_)
             words, parsed = census.words, np.flatnonzero(census.classes.any(axis=1))
             self._lexicon = Lexicon([words[at] for at in parsed], census.classes[parsed])
             self._train(census)

@@ -1,10 +1,9 @@
 """Split text and look its words up in plain Python: the twin of `_scan`, with the same results."""
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -12,9 +11,14 @@ import numpy as np
 from compose._forks import cached_property
 from compose._types import Bytes, Flags, Ids, Offsets
 from compose.text._interface import pack
-from compose.vectors._scan import (
+from compose.vectors._index import (
     AUTO,
     DROPPED,
+    EMOJI,
+    EXACT,
+    FLAG,
+    HIDDEN,
+    JOINER,
     LETTER,
     LISTED,
     LONGEST_PHRASE,
@@ -24,19 +28,20 @@ from compose.vectors._scan import (
     SYMBOL,
     UNKNOWN,
     UNSPACED,
-    Rules,
 )
+from compose.vectors._matching import MOST_JOINED, OTHER, PLAIN, WORD_START, Rules
+from compose.vectors._unicode import normal, respellings
 
 Span = tuple[int, int]
 
-nfc = partial(unicodedata.normalize, "NFC")
-
-# These match the kinds of a text's characters. A unit is a word, or in a script without spaces one
-# character and its marks.
+# These match the kinds of a text's characters.
+_MARKS, _INVISIBLE = bytes([MARK, HIDDEN]), bytes([JOINER, HIDDEN])
+_WORD = b"[%c%c][%c%s]*" % (LETTER, MARK, LETTER, _MARKS)
+_RARE = re.compile(b"[%c-%c%c]" % (UNSPACED, JOINER, HIDDEN))
 _UNITS = {
     SPACE: re.compile(b".+"),
     SYMBOL: re.compile(b"[^%c]+" % SPACE),
-    LETTER: re.compile(b"[%c%c]+|%c%c*" % (LETTER, MARK, UNSPACED, MARK)),
+    LETTER: re.compile(b"%s|%c[%s]*|%c{2}|%s" % (_WORD, UNSPACED, _MARKS, FLAG, _RARE.pattern)),
 }
 
 
@@ -45,7 +50,7 @@ class PlainIndex:
 
     def __init__(self, words: list[str], forms: dict[int, str]) -> None:
         self._forms = forms
-        self._spellings = spellings = list(map(nfc, words))
+        self._spellings = spellings = list(map(normal, words))
         # A key leads to its first row in lower case, or else its first. The rest go by spelling.
         self._by_key, self._others = dict[str, int](), dict[str, int]()
         for row, word in enumerate(spellings):
@@ -69,12 +74,19 @@ class PlainIndex:
         is_allowed = case == AUTO or (case == LISTED and self._is_lower(row))
         return self._others.get(word, row if is_allowed else UNKNOWN)
 
-    def pieces(self, word: str) -> list[int]:
+    def first(self, spellings: list[str], case: int) -> int:
+        """Return the row of the first spelling that has one."""
+        for word in spellings:
+            if (row := self.find(word, case)) >= 0:
+                break
+        return row
+
+    def pieces(self, word: str, later: str) -> list[int]:
         """Split a word by longest match. Return no rows if no piece fits at some point."""
         key, at, rows = self.fold(word), 0, list[int]()
         while at < len(key):
             for end in range(min(len(key), at + self._longest), at, -1):
-                if (row := self._by_key.get("##" * (at > 0) + key[at:end])) is not None:
+                if (row := self._by_key.get(later * (at > 0) + key[at:end])) is not None:
                     break
             else:
                 return []
@@ -115,13 +127,15 @@ def split(
     classes = kinds[np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")].tobytes()
 
     @cache
-    def ids_of(word: str, row: int | None = None) -> list[int]:
+    def ids_of(word: str, marked: bool, row: int | None) -> list[int]:
         if not index.fold(word):
             return []
-        row = index.find(word, rules.case) if row is None else row
-        if stop.find(word, LISTED) >= 0:
-            row = DROPPED
-        rows = (row == UNKNOWN and rules.longest_piece and index.pieces(word)) or [row]
+        spellings = _spellings(word, rules.case, marked)
+        row = index.first(spellings, rules.case) if row is None else row
+        rows = [DROPPED if stop.first(_spellings(word, LISTED), LISTED) >= 0 else row]
+        if rows == [UNKNOWN] and rules.longest_piece and marked == rules.marked:
+            splits = (index.pieces(each, "" if marked else "##") for each in spellings[PLAIN::-1])
+            rows = next(filter(None, splits), rows)
         return rows if keep_all or rows[0] >= 0 else []
 
     ids, spans, offsets = list[int](), list[Span](), [0]
@@ -129,12 +143,13 @@ def split(
         floor = SPACE if is_token else rules.floor
         for start, after in pairwise(starts[first : last + 1]):
             units = [unit.span() for unit in _UNITS[floor].finditer(classes, start, after - 1)]
-            if floor == LETTER and (rules.across or classes.count(int(UNSPACED), start, after)):
-                words = _longest_matches(joined, units, rules, index)
+            if floor == LETTER and (rules.across or _RARE.search(classes, start, after - 1)):
+                words = _longest_matches(joined, classes, units, rules, index)
             else:
                 words = ((span, None) for span in units)
             for span, row in words:
-                ids += (rows := ids_of(joined[span[0] : span[1]], row))
+                marked = rules.marked and floor == LETTER and classes[span[0]] >= LETTER
+                ids += (rows := ids_of(joined[span[0] : span[1]], marked, row))
                 spans += [span] * len(rows)
         offsets.append(len(ids))
     data = pack(strings if keep_all else []).data
@@ -142,23 +157,38 @@ def split(
     return np.array(ids, np.int32), np.array(offsets), in_bytes.reshape(-1, 2), data
 
 
+def _spellings(word: str, case: int, marked: bool = False) -> list[str]:
+    """Return what a word is looked up as, in order."""
+    is_plain, word = word.isascii() and "I" not in word, WORD_START + word if marked else word
+    last = PLAIN if case == EXACT else OTHER
+    return [word] if is_plain else [word.translate(forms) for forms in respellings()[: last + 1]]
+
+
 def _longest_matches(
-    text: str, units: list[Span], rules: Rules, index: PlainIndex
+    text: str, kinds: bytes, units: list[Span], rules: Rules, index: PlainIndex
 ) -> Iterator[tuple[Span, int | None]]:
     """Yield the span and row of the most units that have a row, else of one unit, and so on."""
     first = 0
     while first < len(units):
         start, best, best_row = units[first][0], first, UNKNOWN
-        for is_joined in range(1 + rules.across):
+        kind = kinds[start]
+        for is_joined in range(0 if kind in _INVISIBLE else 1 + rules.across):
             for last in range(first, len(units)):
-                phrase = typed = text[start : units[last][1]]
+                phrase = typed = text[start : (end := units[last][1])]
                 if is_joined:
                     phrase = re.sub(r"\s+", "_", typed).replace("’", "'")
-                if (row := index.find(phrase, rules.case)) >= 0 and (last > best or best_row < 0):
+                spellings = _spellings(phrase, rules.case, rules.marked and kind >= LETTER)
+                row = index.first(spellings, rules.case)
+                if row >= 0 and (last > best or best_row < 0):
                     best, best_row = last, row
-                touches = last + 1 < len(units) and units[last + 1][0] == units[last][1]
-                is_short = len(typed.encode("utf-8", "surrogatepass")) < LONGEST_PHRASE
-                if not ((touches or rules.across) and is_short and index.starts_a_key(phrase)):
+                if last + 1 == len(units) or not (rules.across or units[last + 1][0] == end):
                     break
-        yield (start, units[best][1]), best_row
+                is_seam = kinds[units[last][0]] in _INVISIBLE or kinds[end] in _INVISIBLE
+                is_long = len(typed.encode("utf-8", "surrogatepass")) >= LONGEST_PHRASE
+                if is_long or (is_seam and last + 1 - first >= MOST_JOINED):
+                    break
+                if not any(map(index.starts_a_key, spellings)):
+                    break
+        if best_row >= 0 or kind not in (EMOJI, FLAG, *_INVISIBLE):
+            yield (start, units[best][1]), best_row
         first = best + 1

@@ -13,7 +13,7 @@ from compose._jit import kernels_due, locked, rehearsal
 from compose._types import Bytes, Flags, Floats, Ids, Offsets, Text
 from compose.exceptions import InputError
 from compose.text._interface import Batch, Packed, decode, pack, unpack
-from compose.vectors import _plain, _scan, _unicode
+from compose.vectors import _index, _matching, _plain, _scan, _unicode
 from compose.vectors._ngrams import Built, build
 from compose.vectors._table import WordVectors
 from compose.vectors._vocabulary import Vocabulary, in_nfc
@@ -21,7 +21,7 @@ from compose.vectors._workspace import LONGEST, Workspace
 
 Tokenizer = Callable[[str], Iterable[str]]
 
-CASES = {"auto": _scan.AUTO, "lower": _scan.LOWER, "exact": _scan.EXACT}
+CASES = {"auto": _index.AUTO, "lower": _index.LOWER, "exact": _index.EXACT}
 _TOKENIZERS = ("auto", "words", "whitespace", "longest")
 _CUTS = dict.fromkeys(["auto", "words"], re.compile("[ \n,。]")) | {
     "whitespace": re.compile("[ \n]")
@@ -42,6 +42,7 @@ class Tokens:
     built: Built | None = None  # words made from n-grams, whose ids follow the table's own
     first_empty: Text | None = None  # the first text with no known word, to say why it has none
     notes: list[Any] | None = None  # what a method's `_split` keeps about each text
+    zeros: Sequence[int] = ()  # the positions of texts that have words, and were composed to zeros
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -83,7 +84,7 @@ class Tokens:
 
 
 class Trace(NamedTuple):
-    """Every word of some texts, with `_scan.UNKNOWN` or `_scan.DROPPED` for an id it lacks.
+    """Every word of some texts, with `_index.UNKNOWN` or `_index.DROPPED` for an id it lacks.
 
     A word that was split into pieces has an entry for each, all with the word's span.
     """
@@ -119,21 +120,23 @@ class Splitter:
         check_choice("case", case, CASES)
         self.table = table
         self._function = tokenizer if callable(tokenizer) else None
-        floor = _scan.SYMBOL if tokenizer == "whitespace" else _scan.LETTER
+        floor = _index.SYMBOL if tokenizer == "whitespace" else _index.LETTER
         pieces = table._parts.pieces
+        marked = not pieces and table._vocabulary.is_marked
         self._alphabet = table._vocabulary.alphabet
         if tokenizer != "auto":
             self._alphabet = self._alphabet._replace(kinds=_unicode.alphabet().kinds)
         self._ranges = _unicode.run_ranges(
-            self._alphabet.kinds, _scan.SPACE if tokenizer == "longest" else floor
+            self._alphabet.kinds, _index.SPACE if tokenizer == "longest" else floor
         )
         self._memos: list[Offsets] = []  # those that no thread is using
         self._has_own_tokenizer = tokenizer == "auto" and table._parts.tokenizer is not None
-        self._rules = _scan.Rules(
+        self._rules = _matching.Rules(
             floor,
-            case=_scan.LOWER if pieces else CASES[case],
+            case=_index.LOWER if pieces else CASES[case],
             across=tokenizer == "longest",
-            longest_piece=int(bool(pieces)),
+            longest_piece=int(bool(pieces or marked)),
+            marked=marked,
         )
         self._stop_words = Vocabulary(pack(list_stop_words(stop_words)), pieces)
         self._is_compiled = table._parts.ngrams is None and not self._has_own_tokenizer
@@ -175,14 +178,14 @@ class Splitter:
         if self._has_own_tokenizer:
             return self._own_trace(batch)
         trace = self._scan(batch, keep_all=True)
-        unknown = trace.ids == _scan.UNKNOWN
+        unknown = trace.ids == _index.UNKNOWN
         if (ngrams := self.table._parts.ngrams) is None or not unknown.any():
             return trace
-        words, case = trace.words(unknown), self._rules.case
-        if case == _scan.LOWER or (case == _scan.AUTO and self.table._vocabulary.is_lower):
+        words, case = list(map(_unicode.plain_spelling, trace.words(unknown))), self._rules.case
+        if case == _index.LOWER or (case == _index.AUTO and self.table._vocabulary.is_lower):
             words = [word.lower() for word in words]
         built, rows = build(words, ngrams)
-        trace.ids[unknown] = np.where(rows < 0, _scan.UNKNOWN, rows + len(self.table))
+        trace.ids[unknown] = np.where(rows < 0, _index.UNKNOWN, rows + len(self.table))
         return trace._replace(built=built)
 
     def _in_pieces(self, text: str, cuts: re.Pattern[str]) -> Iterator[Ids]:
@@ -209,7 +212,7 @@ class Splitter:
         if (vocabulary := self.table._vocabulary).is_compiled(*_work(batch)):
             packed = batch.pack() if are_texts else pack(strings)
             return self._scan_compiled(in_nfc(packed, strings), bounds, whole, keep_all)
-        normal = list(map(_plain.nfc, strings))
+        normal = list(map(_unicode.normal, strings))
         settings = self._rules, self._alphabet.kinds, vocabulary.plain, self._stop_words.plain
         return Trace(*_plain.split(normal, bounds, whole, *settings, keep_all))
 
@@ -240,22 +243,23 @@ class Splitter:
             spans=np.empty((room if keep_all else 0, 2), np.int64),
             queue=np.empty(_scan.QUEUE, np.int64),
         )
-        scratch = np.empty((3, _scan.room_for(packed)), np.uint8)
+        scratch = np.empty((3, _index.room_for(packed)), np.uint8)
         rules = self._rules._replace(longest_piece=self._rules.longest_piece and vocabulary.longest)
-        tables = _scan.Tables(rules, self._alphabet, vocabulary.index, self._stop_words.index)
+        indexes = vocabulary.index, self._stop_words.index
+        tables = _matching.Tables(rules, self._alphabet, _unicode.packed_respellings(), *indexes)
         return packed, bounds, whole, self._ranges, tables, scratch, memo, found
 
     def _own_ids(self, batch: Batch) -> tuple[Ids, Offsets]:
         kernels_due(*_work(batch))  # for the sums
         ids, offsets = self.table._tokenizer.ids(batch.texts)
-        ids[ids >= len(self.table)] = _scan.UNKNOWN  # The table was loaded with a limit.
+        ids[ids >= len(self.table)] = _index.UNKNOWN  # The table was loaded with a limit.
         return ids, offsets
 
     def _own_trace(self, batch: Batch) -> Trace:
         ids, offsets = self._own_ids(batch)
         words, numbers = self.table._tokenizer.typed(batch.texts)
         packed = pack(words)
-        ids[self._stop_words.find(packed, _scan.LISTED)[numbers] >= 0] = _scan.DROPPED
+        ids[self._stop_words.find(packed, _index.LISTED)[numbers] >= 0] = _index.DROPPED
         spans = np.column_stack([packed.offsets[numbers], packed.offsets[numbers + 1] - 1])
         return Trace(ids, offsets, spans, packed.data)
 
@@ -279,7 +283,7 @@ def _work(batch: Batch) -> tuple[int, int]:
 def _rehearse() -> None:
     table, word = WordVectors(["α"], [[1]]), pack(["α"])
     Splitter(table)._scan_compiled(word, np.arange(2), np.zeros(1, bool), keep_all=False)
-    table._vocabulary.find_compiled(word, _scan.AUTO)
+    table._vocabulary.find_compiled(word, _index.AUTO)
 
 
 def _call(tokenizer: Tokenizer, text: str, position: int) -> list[str]:

@@ -204,12 +204,21 @@ class WordVectors:
         return OwnTokenizer(self._parts.tokenizer or b"")
 
     @cached_property
+    def _has_pieces(self) -> bool:
+        return bool(self._parts.pieces or self._parts.tokenizer or self._vocabulary.is_marked)
+
+    @cached_property
     def _continues(self) -> Flags:
         """Which rows are spelt as the later pieces of a word."""
+        if self._vocabulary.is_marked:
+            from compose.vectors._index import LETTER
+
+            kinds = self._vocabulary.alphabet.kinds
+            return np.array([kinds[ord(word[:1] or " ")] >= LETTER for word in self.words])
         return np.array([len(word) > 2 and word.startswith("##") for word in self.words])
 
     def _row(self, word: object) -> int:
-        from compose.vectors._scan import EXACT
+        from compose.vectors._index import EXACT
 
         return int(self._vocabulary.find(pack([word]), EXACT)[0]) if isinstance(word, str) else -1
 

@@ -1,5 +1,6 @@
 """Tables of Unicode's properties for the kernels, drawn from Python's own database."""
 
+import re
 import string
 import unicodedata
 from collections.abc import Callable
@@ -10,8 +11,12 @@ from numpy.typing import NDArray
 
 from compose._jit import locked
 from compose._types import Bytes
-from compose.text._interface import Packed, pack, unpack
-from compose.vectors._scan import (
+from compose.text._interface import Packed, nfc, pack, unpack
+from compose.vectors._index import (
+    EMOJI,
+    FLAG,
+    HIDDEN,
+    JOINER,
     LETTER,
     MARK,
     SPACE,
@@ -20,6 +25,7 @@ from compose.vectors._scan import (
     UNSURE,
     Alphabet,
 )
+from compose.vectors._matching import PLAIN, Respellings
 
 _N_CODES = 0x110000
 # All that Unicode has assigned, apart from private use.
@@ -38,16 +44,44 @@ _WITHOUT_SPACES = [
     (0xA000, 0xA48F),  # Yi
     (0xFF66, 0xFF9F),  # half-width katakana
 ]
-_EMOJI = [(0x2700, 0x27BF), (0x1F000, 0x1FAFF)]
-# These are marks to Unicode, but end an emoji, and would spoil a word that follows it.
-_EMOJI_MARKS = [0xFE0E, 0xFE0F, 0x20E3]
+_RADICALS = (0x2F00, 0x2FD5)  # symbols that text from a PDF has for the Han characters like them
+_EMOJI = [(0x23E9, 0x23FA), (0x2600, 0x27BF), (0x1F000, 0x1FAFF)]
+_SCATTERED_EMOJI = "‼⁉↔↕↖↗↘↙↩↪⌚⌛⌨⏏Ⓜ▪▫▶◀◻◼◽◾⤴⤵⬅⬆⬇⬛⬜⭐⭕〰〽㊗㊙"
+_FLAGS = [(0x1F1E6, 0x1F1FF)]
+# The two zero-width joiners, and the marks that end an emoji.
+_JOINERS = [0x200C, 0x200D, 0xFE0E, 0xFE0F, 0x20E3]
+# These hyphenate, set the direction or choose a glyph. The zero-width space is a space.
+_HIDDEN = [
+    *((code, code) for code in (0xAD, 0x34F, 0x61C, 0xFEFF)),
+    *[(0x180B, 0x180F), (0x200E, 0x200F), (0x202A, 0x202E), (0x2060, 0x206F), (0xFE00, 0xFE0D)],
+    (0xE0000, 0xE01EF),
+]
+# Turkish pairs its capitals so, and Unicode's case folding has no ß.
+_OTHER_CASES = {"I": "ı", "İ": "i", "ß": "ss", "ẞ": "ss"}
+_VOICED_HALF_WIDTH = re.compile("[\uff66-\uff9d][\uff9e\uff9f]")
 _HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)
 _HANGUL_VOWELS_AND_FINALS = [(0x1161, 0x1175), (0x11A8, 0x11C2)]
+
+
+def normal(text: str) -> str:
+    """Return a text in NFC, in which half-width katakana too are joined to their voicing marks."""
+    if text.isascii():
+        return text
+    if "\uff9e" in text or "\uff9f" in text:
+        text = _VOICED_HALF_WIDTH.sub(lambda pair: unicodedata.normalize("NFKC", pair[0]), text)
+    return nfc(text)
 
 
 def fold(text: str) -> str:
     """Lower each character, and make the two small sigmas alike."""
     return text.lower().replace("ς", "σ")
+
+
+def plain_spelling(word: str) -> str:
+    """Return the spelling under which to build or count a word. Joiners are part of that."""
+    if word.isascii():
+        return word
+    return "".join(c if ord(c) in _JOINERS else c.translate(respellings()[PLAIN]) for c in word)
 
 
 @cache
@@ -56,9 +90,10 @@ def alphabet() -> Alphabet:
     kinds = np.full(_N_CODES, SYMBOL, np.uint8)
     kinds[_codes("L", "N")] = kinds[ord("_")] = LETTER
     kinds[_codes("M")] = MARK
-    kinds[_EMOJI_MARKS] = SYMBOL
+    kinds[_within(_HIDDEN)], kinds[_JOINERS] = HIDDEN, JOINER
+    _set_emoji(kinds)
     letters = _codes("L", "Nl")
-    kinds[letters[_within(_WITHOUT_SPACES)[letters]]] = UNSPACED
+    kinds[letters[_within(_WITHOUT_SPACES)[letters]]] = kinds[_within([_RADICALS])] = UNSPACED
     kinds[_select(str.isspace, "Z", "Cc")] = SPACE
     return _alphabet(kinds, {chr(code): fold(chr(code)) for code in [ord("ς"), *_capitals()]})
 
@@ -72,9 +107,9 @@ def bert_alphabet() -> Alphabet:
     of a word that touches one.
     """
     kinds = np.full(_N_CODES, LETTER, np.uint8)
-    kinds[_within(_HAN)] = UNSPACED
+    kinds[_within([*_HAN, _RADICALS])] = UNSPACED
     kinds[_codes("P", "Cs")] = kinds[list(string.punctuation.encode())] = SYMBOL
-    kinds[_within(_EMOJI)] = SYMBOL
+    _set_emoji(kinds)
     kinds[_codes("Z")] = kinds[list(b"\t\n\r")] = SPACE
     deleted = [*_codes("Mn", "Cc", "Cf").tolist(), 0xFFFD]
     folded = {chr(code): "" for code in deleted if kinds[code] == LETTER}
@@ -90,15 +125,45 @@ def bert_alphabet() -> Alphabet:
 
 
 @cache
+def respellings() -> list[dict[int, str]]:
+    """Return what ``str.translate`` takes to give each spelling of a word.
+
+    The first is as typed. The plain one has nothing invisible, and its letters and numerals are in
+    NFKC. The other tries other rules for case, and has the selector that a key's emoji may have.
+    """
+    kinds = alphabet().kinds
+    plain = dict.fromkeys((kinds == HIDDEN).nonzero()[0].tolist(), "")
+    for char in filter(unicodedata.decomposition, _assigned()[1]):
+        form, kind = unicodedata.normalize("NFKC", char), kinds[ord(char)]
+        fits = len(form.encode()) <= 3 * len(char.encode())  # in the kernels' buffers
+        is_alike = kind in (UNSPACED, LETTER) and all(kinds[ord(part)] == kind for part in form)
+        if form != char and is_alike and fits:
+            plain[ord(char)] = form
+    emoji = {code: f"{chr(code)}\ufe0f" for code in (kinds == EMOJI).nonzero()[0].tolist()}
+    other = plain | emoji | str.maketrans(_OTHER_CASES | {"\ufe0e": "", "\ufe0f": ""})
+    return [{}, plain | dict.fromkeys(_JOINERS, ""), other]
+
+
+@cache
+def packed_respellings() -> Respellings:
+    """Return the same for the kernels."""
+    changes, forms = np.zeros((_N_CODES, len(respellings())), np.uint16), [""]
+    for spelling, own in enumerate(respellings()):
+        changes[list(own), spelling] = len(forms) + np.arange(len(own))
+        forms += own.values()
+    return Respellings(locked(changes), *pack(forms))
+
+
+@cache
 def composition_classes() -> Bytes:
-    """Return each character's combining class, or `UNSURE` if NFC might replace it.
+    """Return each character's combining class, or `UNSURE` if `normal` might replace it.
 
     These are the data of the quick check in Unicode's annex 15.
     """
     classes = np.zeros(_N_CODES, np.uint8)
     marks = _codes("M")
     classes[marks] = [unicodedata.combining(chr(code)) for code in marks.tolist()]
-    classes[_within(_HANGUL_VOWELS_AND_FINALS)] = UNSURE
+    classes[_within(_HANGUL_VOWELS_AND_FINALS)] = classes[[0xFF9E, 0xFF9F]] = UNSURE
     for char in filter(unicodedata.decomposition, _assigned()[1]):
         parts = unicodedata.decomposition(char).split()
         if not unicodedata.is_normalized("NFC", char):
@@ -120,6 +185,13 @@ def run_ranges(kinds: Bytes, floor: int) -> Bytes:
     """Return the first and last of each range of bytes that words of some `floor` can hold."""
     inside: Bytes = np.r_[False, kinds[:128] >= floor, np.ones(128, bool), False]
     return locked((np.diff(inside).nonzero()[0].reshape(-1, 2) - [0, 1]).astype(np.uint8))
+
+
+def _set_emoji(kinds: Bytes) -> None:
+    is_emoji = _within(_EMOJI)
+    is_emoji[_codes("N")] = False
+    kinds[is_emoji] = kinds[list(map(ord, _SCATTERED_EMOJI))] = EMOJI
+    kinds[_within(_FLAGS)] = FLAG
 
 
 def _alphabet(kinds: Bytes, folded: dict[str, str]) -> Alphabet:

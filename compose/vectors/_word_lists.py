@@ -10,7 +10,7 @@ from compose._checks import brief, check_exists, warn
 from compose._types import Doubles
 from compose.exceptions import FormatError, InputError, VocabularyWarning
 from compose.text._interface import pack, read_lines
-from compose.vectors import _scan
+from compose.vectors import _index
 from compose.vectors._parts import Parts, check_counts, check_numbers
 from compose.vectors._vocabulary import Vocabulary
 
@@ -28,10 +28,10 @@ def by_row(vocabulary: Vocabulary, entries: Mapping[str, float], name: str) -> D
     values = check_numbers([value for _, value in entries.items()], words, name)
     listed = pack(words)
     result = np.full(len(vocabulary), np.nan)
-    rows = vocabulary.find(listed, _scan.AUTO)
+    rows = vocabulary.find(listed, _index.AUTO)
     known, first = np.unique(rows, return_index=True)
     result[known[known >= 0]] = values[first[known >= 0]]
-    own = Vocabulary(listed).find(vocabulary.words, _scan.LISTED)
+    own = Vocabulary(listed).find(vocabulary.words, _index.LISTED)
     result[own >= 0] = values[own[own >= 0]]
     if words and np.isnan(result).all():
         message = f"No word of {name} is in the table, so it has no effect: {brief(words)}."

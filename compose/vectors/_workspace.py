@@ -1,6 +1,5 @@
 """Split one short text at a time, with none of a batch's overheads."""
 
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from compose._jit import bind, locked
 from compose.text._interface import PADDING, Packed
 from compose.vectors import _scan
+from compose.vectors._unicode import normal
 
 LONGEST = 2048  # in characters
 _MEMO_SLOTS = 1 << 15  # 1 MB
@@ -36,7 +36,7 @@ class Workspace:
 
     def read(self, text: str) -> int:
         """Split a text of at most `LONGEST` characters, and return how many words are known."""
-        encoded = unicodedata.normalize("NFC", text).encode("utf-8", "surrogatepass") + b"\0"
+        encoded = normal(text).encode("utf-8", "surrogatepass") + b"\0"
         self._ends[1] = size = len(encoded)
         self._data[:size] = encoded
         self._split()

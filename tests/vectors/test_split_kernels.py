@@ -9,14 +9,16 @@ from hypothesis import strategies as st
 from compose import Additive, WordVectors
 from compose.text._input import Batch, Batches
 from compose.text._packed import pack, pack_in_kernel, unpack
-from compose.vectors import _scan, _splitter
+from compose.vectors import _index, _splitter
 from compose.vectors._splitter import Splitter
+from compose.vectors._unicode import respellings
 from compose.vectors._vocabulary import in_nfc
 from tests import twins
 from tests.inputs import require_module
 from tests.plain import without_kernels
 
 CHARACTERS = "aAbBzZ09_@[`{/: -'’.\t\n\0éÉe\u0301\u0323ßẞİıiΣσςЖжȺⱥK中文字のกั😀𐐀𐐨\u00a0\ud800"
+CHARACTERS += "Isfﬁ\u00ad\u200c"
 WORDS = st.text(st.sampled_from(CHARACTERS), min_size=1, max_size=4) | st.text(
     "abAB", min_size=6, max_size=26
 )
@@ -61,17 +63,19 @@ def test_splitting_agrees_with_its_twin(tokenizer, case, data):
     assert rows_of(texts, vocabulary, tokenizer=tokenizer, case=case) == expected
 
 
-@pytest.mark.parametrize("pieces", [None, "words", "bert"])
+@pytest.mark.parametrize("pieces", [None, "words", "bert", "▁"])
 @given(data=st.data())
 def test_the_plain_path_splits_as_the_kernels_do(pieces, data):
-    rare = st.text(
-        st.sampled_from("ab£#\u00ad\u200b\x01\x1c\x7f한ᄒ❶。が") | st.characters(), max_size=3
-    )
+    odd = "ab£#\u00ad\u200b\x01\x1c\x7f한ᄒ❶。がｶﾞａ²⼀❤\ufe0f\u200d\u200e\u20e3🇫🇷🏽▁"
+    rare = st.text(st.sampled_from(odd) | st.characters(), max_size=3)
     stems = data.draw(st.lists(WORDS | rare, min_size=1, max_size=8))
     known = st.sampled_from(stems)
     parts = st.lists(known | known.map(str.swapcase) | st.just(" ") | WORDS | rare, max_size=16)
     phrases = data.draw(st.lists(st.tuples(known, st.sampled_from(["", "_", "-"]), known)))
     words = [*stems, *map("".join, phrases), *(f"##{stem}" for stem in stems), stems[0].upper()]
+    words += [word.translate(forms) for word in words for forms in respellings()[1:]]
+    if pieces == "▁":
+        words, pieces = words + [f"▁{word}" for word in words[::2]], None
     words = list(dict.fromkeys(words))
     table = WordVectors._of(
         WordVectors(words, np.ones((len(words), 1)))._parts._replace(pieces=pieces)
@@ -103,7 +107,7 @@ def test_words_that_share_a_slot_of_the_memo(monkeypatch):
 
 
 def test_a_table_so_large_that_its_words_are_fetched_ahead():
-    vocabulary = [f"{'é' * (row % 11)}{row}" for row in range(_scan.SMALL_INDEX + 1)]
+    vocabulary = [f"{'é' * (row % 11)}{row}" for row in range(_index.SMALL_INDEX + 1)]
     rows = np.random.default_rng(0).integers(len(vocabulary), size=3000).tolist()
     text = " unknown’€ ".join(vocabulary[row].upper() for row in rows)
     assert rows_of([text], vocabulary) == [rows]

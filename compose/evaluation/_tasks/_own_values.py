@@ -1,13 +1,13 @@
 """Turn the cells of the user's file into scores or classes."""
 
 import re
-import unicodedata
 from collections import Counter
 
 from compose._checks import brief
 from compose.evaluation._tasks._lines import number
 from compose.evaluation._tasks._own_columns import Columns
 from compose.exceptions import FormatError
+from compose.text._interface import nfc
 
 _FEWEST_OF_A_CLASS = 3  # one to test on, and two for the inner folds
 _WITH_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
@@ -43,7 +43,7 @@ def parse_scores(columns: Columns) -> list[float]:
 def parse_labels(columns: Columns) -> tuple[list[int], list[str]]:
     """Return each row's class as a number, and the classes in the order in which they appear."""
     name, source = columns.names["label"], columns.source
-    labels = [unicodedata.normalize("NFC", cell) for cell in columns.cells["label"]]
+    labels = [nfc(cell) for cell in columns.cells["label"]]
     counts, spellings = Counter(labels), dict[str, str]()
     for line, label in zip(columns.lines, labels, strict=True):
         found = f"has {brief(label)} in column {name!r}"
