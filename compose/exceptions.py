@@ -29,7 +29,7 @@ class InputError(ComposeError, ValueError, TypeError):
 
 
 class EmptyTextError(InputError):
-    """A text has no known word, and ``on_empty="error"``."""
+    """A text has no known word or gives a zero vector, and ``on_empty="error"``."""
 
 
 class ParameterError(ComposeError, ValueError, TypeError):
@@ -65,7 +65,7 @@ class ComposeWarning(UserWarning):
 
 
 class EmptyTextWarning(ComposeWarning):
-    """Some texts have no known word, so their vectors are zero."""
+    """Some texts' vectors are zero, as when they have no known word."""
 
 
 class SignedTableWarning(ComposeWarning):
@@ -81,4 +81,4 @@ class TaskWarning(ComposeWarning):
 
 
 class VocabularyWarning(ComposeWarning):
-    """Words of a table or a list were repeated, undecodable or of no use."""
+    """Words of a table or a list were repeated, undecodable or of no use for the texts."""

@@ -56,8 +56,8 @@ class Composer(Estimator, ABC):
     normalize : bool, default=False
         Give each vector unit length.
     on_empty : {"warn", "ignore", "error"}, default="warn"
-        A text with no known word gets a zero vector, with one warning a call or with none; or it
-        is an error.
+        A zero vector, such as that of a text with no known word, gives one warning a call, or
+        none, or an error.
     n_jobs : int, optional
         The number of threads. None is one, and -1 is all cores. It does not change the result.
     verbose : bool, default=False

@@ -141,6 +141,11 @@ def _new_tokenizer(state: State) -> tuple[Any, list[int]]:
     library = import_extra("tokenizers", "hub")
     normalizers, pre_tokenizers = library.normalizers, library.pre_tokenizers
     method, pieces = state.method, state.table._parts.pieces
+    if state.table._vocabulary.is_marked and method.tokenizer != "whitespace":
+        raise ParameterError(
+            "model2vec cannot split words into this table's SentencePiece keys. Set "
+            'tokenizer="whitespace", and give it texts that are split into pieces already.'
+        )
     is_bert = pieces == "bert" and method.tokenizer == "auto"
     kinds = (bert_alphabet() if is_bert else alphabet()).kinds
     is_letter = kinds >= (1 if method.tokenizer == "whitespace" else LETTER)

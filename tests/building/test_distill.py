@@ -5,8 +5,9 @@ import pytest
 
 from compose import Additive, WordVectors
 from compose.building import _distill, distill
+from compose.building._pieces import choose_pieces
 from compose.cli import main
-from compose.exceptions import InputError, ParameterError
+from compose.exceptions import InputError, ParameterError, VocabularyWarning
 from tests.inputs import lines, require_module, shared
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -94,6 +95,22 @@ def test_an_edited_teacher_does_not_either(russian):
 def test_several_teachers_and_limits_on_size(russian):
     assert distill([Teacher(0), Teacher(1)], russian).dim == 64
     assert distill(Teacher(), russian, dim=8, n_words=60).matrix.shape == (60, 8)
+
+
+def test_every_digit_and_letter_gets_a_row(russian):
+    texts = [*russian, "Ψ 猫 ﬁ\u00adx"]
+    table = distill(Teacher(), texts, n_words=60)
+    assert Additive(table).coverage("1234567890 0987654321 ψψ 猫 xif").unknown == 0
+    assert not {"ﬁ", "##\u00ad"} & set(table.words)
+    with pytest.warns(VocabularyWarning, match="n_words=30 leaves letters.*need 49"):
+        assert len(distill(Teacher(), texts, n_words=30)) == 30
+
+
+def test_berts_pieces_gain_the_letters_that_they_lack():
+    model = require_module("sentence_transformers").SentenceTransformer(MINILM)
+    pieces, rules = choose_pieces(model, [["the cat sat", "Ꮎé 鱻"] * 9], 40)
+    assert {"7", "##7", "ꮎ", "##e", "鱻", "cat"} <= set(pieces)
+    assert (len(pieces), rules) == (40, "bert")
 
 
 def test_a_script_without_spaces():

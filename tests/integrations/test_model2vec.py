@@ -187,6 +187,14 @@ def test_refusals_write_nothing(table, texts, tmp_path, method, params, message)
     assert not list(tmp_path.iterdir())
 
 
+def test_sentencepiece_keys_are_exported_only_for_split_texts(exported):
+    composer = Additive(table_of(["▁cat", "cat", "s"]))
+    with pytest.raises(ParameterError, match="SentencePiece"):
+        exported(composer)
+    model = exported(composer.set_params(tokenizer="whitespace"))
+    np.testing.assert_allclose(model.encode("▁cat s"), composer.encode("▁cat s"), atol=1e-6)
+
+
 def test_ngrams_are_left_out_with_a_warning(exported):
     composer = Additive(table_of(LOWER, ngrams=Ngrams(np.ones((5, 8), np.float32), 2, 3)))
     with pytest.warns(VocabularyWarning, match="n-grams"):
