@@ -232,6 +232,9 @@ class PooledEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         count = len(model.widths)
         if not (is_integer(self.layer) and -count <= self.layer < count):
             refuse("layer", self.layer, f"an integer from {-count} to {count - 1} for this model")
+        if self.layer % count not in model.token_layers:
+            allowed = f"one of {model.token_layers}, as this model's other layers merge tokens"
+            refuse("layer", self.layer, allowed)
         if self.max_length is None:
             return model, model.limit
         check_count("max_length", self.max_length, model.n_special + 1, "None")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from compose.exceptions import ParameterError
 from compose.pooling._tokens import Tokens
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # Tokenizers refuse these.
+_LIMITS = ("max_position_embeddings", "max_seq_len", "max_encoder_position_embeddings")
+_ROUNDING = 1e-5  # as a share of the largest state
 
 
 class Model:
@@ -21,6 +24,8 @@ class Model:
     ----------
     widths : list of int
         The dimension of each layer's states, the embeddings first.
+    token_layers : list of int
+        The layers that have a state for each token. Funnel's inner ones have fewer.
     n_special : int
         How many tokens the tokenizer adds to a text.
     n_positions : int or None
@@ -43,14 +48,19 @@ class Model:
         self.n_special: int = self._tokenizer.num_special_tokens_to_add()
         self.n_positions = _n_positions(network)
         self.limit = int(min(self._tokenizer.model_max_length, self.n_positions or np.inf))
+        self._shortest = _shortest(network.config)
+        (text,) = self.tokenize(["a"])
         try:
-            probe = self._forward([self.tokenize(["a"])[0].inputs], all_layers=True)
+            probe = self._forward([text.inputs], all_layers=True)
         except (AttributeError, TypeError, ValueError) as error:
             raise ParameterError(
                 f"The model {source!r}, a {type(network).__name__}, gives no token states for a "
                 f"text alone. Use a text encoder or a language model. The cause: {error}"
             ) from error
         self.widths: list[int] = [states.shape[-1] for states in probe]
+        length = max(len(text), self._shortest)
+        self.token_layers = [at for at, states in enumerate(probe) if states.shape[1] >= length]
+        self._can_pad = self._shortest == 1 and self._ignores_padding(text, probe[-1][0])
 
     def tokenize(self, texts: Sequence[str], with_offsets: bool = False) -> list[Tokens]:
         """Split texts, and cut nothing off. Offsets are zero unless they are asked for."""
@@ -102,19 +112,29 @@ class Model:
                 is_new[window] = False
             yield key, states
 
+    def _ignores_padding(self, text: Tokens, alone: Any) -> bool:
+        """Try it. FNet takes no mask, and ConvBERT's convolutions reach past theirs."""
+        length = min(len(text) + 8, self.limit)
+        longer = {name: np.resize(values, length) for name, values in text.inputs.items()}
+        padded = self._forward([text.inputs, longer], all_layers=False)[-1][0]
+        change = padded[: len(text)] - alone[: len(text)]
+        return bool(change.abs().max() <= _ROUNDING * alone.abs().max())
+
     def _each_output(
         self, inputs: Sequence[dict[str, Offsets]], layer: int, batch_size: int
     ) -> Iterator[Floats]:
         is_last = layer in (-1, len(self.widths) - 1)
-        for at in range(0, len(inputs), batch_size):
-            layers = self._forward(inputs[at : at + batch_size], all_layers=not is_last)
-            yield from layers[-1 if is_last else layer].cpu().numpy()
+        runs = groupby(inputs, lambda row: self._can_pad or len(row["input_ids"]))
+        for rows in (list(run) for _, run in runs):
+            for at in range(0, len(rows), batch_size):
+                layers = self._forward(rows[at : at + batch_size], all_layers=not is_last)
+                yield from layers[-1 if is_last else layer].cpu().numpy()
 
     def _forward(self, rows: Sequence[dict[str, Offsets]], all_layers: bool) -> list[Any]:
         # Padding on the right leaves each token's position as it is alone, in any model. It is
         # masked, so any id serves where there is no padding token.
         lengths = np.array([len(row["input_ids"]) for row in rows])
-        mask = np.arange(lengths.max()) < lengths[:, np.newaxis]
+        mask = np.arange(max(lengths.max(), self._shortest)) < lengths[:, np.newaxis]
         batch = {"attention_mask": mask.astype(np.int64)}
         for name in rows[0]:
             filler = self._tokenizer.pad_token_id if name == "input_ids" else 0
@@ -129,7 +149,7 @@ class Model:
 def _load(source: str) -> tuple[Any, Any]:
     library = import_extra("transformers", "transformers")
     try:
-        network = library.AutoModel.from_pretrained(source, trust_remote_code=False)
+        network = _network(library, source)
         tokenizer = library.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     except Exception as error:  # Each of the libraries underneath has classes of its own.
         raise ParameterError(
@@ -143,12 +163,31 @@ def _load(source: str) -> tuple[Any, Any]:
         )
     network.config.use_cache = False
     # The configuration of a T5 encoder that was saved alone denies the decoder that it loads with.
+    # Funnel's two parts have those names too, but work only together.
     has_both = hasattr(network, "encoder") and hasattr(network, "decoder")
-    return tokenizer, network.encoder if has_both else network
+    if has_both and network.config.model_type != "funnel":
+        return tokenizer, network.encoder
+    return tokenizer, network
+
+
+def _network(library: Any, source: str) -> Any:
+    config, _ = library.PretrainedConfig.get_config_dict(source)
+    if config.get("model_type") != "dpr":
+        return library.AutoModel.from_pretrained(source, trust_remote_code=False)
+    # AutoModel would take any DPR for a question encoder, and leave its weights random.
+    whole = getattr(library, config["architectures"][0]).from_pretrained(source)
+    return next(part for part in whole.modules() if isinstance(part, library.BertModel))
+
+
+def _shortest(config: Any) -> int:
+    """Return the fewest positions that a network which shortens its input can take."""
+    if config.model_type == "funnel":
+        return int(2 ** (config.num_blocks - 1) + 1)
+    return int(config.downsampling_rate) if config.model_type == "canine" else 1
 
 
 def _n_positions(network: Any) -> int | None:
-    count = getattr(network.config, "max_position_embeddings", None)
+    count = next(filter(None, (getattr(network.config, name, None) for name in _LIMITS)), None)
     if count is None or count < 1:
         return None
     # RoBERTa and its kin number positions from after the padding token's id.

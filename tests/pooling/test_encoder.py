@@ -232,6 +232,77 @@ def test_other_architectures_take_texts_up_to_their_limit(folder, tmp_path, kind
     assert_allclose(vectors[1], encoder.encode("a"), atol=1e-5)
 
 
+SIZES = {"vocab_size": 31, "hidden_size": 8, "num_attention_heads": 2, "pad_token_id": 0}
+BERT = SIZES | {"intermediate_size": 8, "num_hidden_layers": 1}
+FUNNEL = SIZES | {"d_head": 4, "d_inner": 8, "block_sizes": [1, 1, 1]}
+
+
+@pytest.fixture
+def saved(folder, tmp_path):
+    """Put a random model in `tmp_path`, and give a function from a text to its output."""
+    library = require_module("transformers")
+    require_module("torch").manual_seed(0)
+    names = ["input_ids", "attention_mask"]
+    tokenizer = library.AutoTokenizer.from_pretrained(folder, model_input_names=names)
+
+    def save(name, settings):
+        kind = getattr(library, name)
+        model = kind(kind.config_class(**settings)).eval().requires_grad_(False)
+        for part in (model, tokenizer):
+            part.save_pretrained(tmp_path)
+        return lambda text: model(**tokenizer(text, return_tensors="pt"), output_hidden_states=True)
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("FNetModel", BERT),
+        ("ConvBertModel", BERT | {"embedding_size": 8}),
+        ("CanineModel", BERT | {"num_hash_buckets": 32, "max_position_embeddings": 32}),
+        ("FunnelModel", FUNNEL),
+        ("DPRQuestionEncoder", BERT),
+        ("DPRContextEncoder", BERT),
+    ],
+)
+def test_a_text_has_the_models_own_states_in_any_company(saved, tmp_path, name, settings):
+    output, texts = saved(name, settings), [*TEXTS, "n o p q", "r s t"]
+    encoder = PooledEncoder(tmp_path)
+    vectors = encoder.transform(texts)
+    assert_allclose(vectors, [encoder.encode(text) for text in texts], atol=1e-5)
+    own = output(texts[3])
+    states = own.get("last_hidden_state", own.hidden_states[-1])
+    assert_allclose(vectors[3], states[0].mean(axis=0), atol=1e-5)
+
+
+def test_a_layer_that_merges_tokens_is_refused(saved, tmp_path):
+    output = saved("FunnelBaseModel", FUNNEL)
+    with pytest.raises(ParameterError, match=r"one of \[0, 1\], as .* merge tokens; got -1"):
+        PooledEncoder(tmp_path).fit(TEXTS)
+    expected = output(LONG).hidden_states[1][0].mean(axis=0)
+    assert_allclose(PooledEncoder(tmp_path, layer=1).encode(LONG), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("MptModel", SIZES | {"n_layers": 1, "max_seq_len": 12}),
+        (
+            "LEDModel",
+            {"vocab_size": 31, "d_model": 16, "encoder_layers": 1, "decoder_layers": 1}
+            | {"attention_window": 4, "max_encoder_position_embeddings": 12},
+        ),
+    ],
+)
+def test_a_limit_by_another_name(saved, tmp_path, name, settings):
+    saved(name, settings)
+    encoder = PooledEncoder(tmp_path)
+    with pytest.raises(InputError, match="the limit is 12"):
+        encoder.encode(LONG)
+    assert encoder.set_params(on_long="windows").encode(LONG).any()
+
+
 def test_without_the_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(MissingExtraError, match=r"\[transformers\]"):
