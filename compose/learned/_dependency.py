@@ -7,7 +7,7 @@ import numpy as np
 
 from compose._checks import check_choice, check_count
 from compose.learned._encoder import Encoded, Group, layers_of, rows_for
-from compose.learned._torch import Layers, nn, torch
+from compose.learned._torch import Layers, Tensor, nn, torch
 from compose.learned._trees import Forest, OverTrees, Shape
 from compose.structured import Tree
 
@@ -46,19 +46,27 @@ class DependencyNetwork(OverTrees):
     def _encode(self, layers: Layers, group: Group) -> Encoded:
         forest = Forest(group)
         heads, sizes = np.concatenate([shape.links for shape in forest.shapes])[forest.order].T
-        # What a root hands up goes to itself, too late to matter.
         heads, order = (
             forest.places[heads + forest.starts[forest.order]],
             group.tensor(forest.order),
         )
+        children = np.flatnonzero(heads != np.arange(len(heads)))
+        children = children[heads[children].argsort(kind="stable")]
+        ends = [level.stop for level in forest.levels]
         kinds, which = group.symbols[order].unique(return_inverse=True)  # type: ignore[no-untyped-call]
         changes = layers.changes(kinds).unflatten(1, (self.dim, self.dim))
-        totals, states = layers.word(forest.words[order]), []
-        for level in forest.levels:
+        totals = layers.word(forest.words[order]).split(np.diff([0, *ends]).tolist())
+        below = np.split(children, np.searchsorted(heads[children], ends[:-1]))
+        # A tensor for each node: one for all would be copied at each level, and so its gradient.
+        states, handed_up = [], list[Tensor]()
+        for level, total, nodes in zip(forest.levels, totals, below, strict=True):
+            if len(nodes):
+                parts = torch.stack([handed_up[at] for at in nodes])
+                total = total.index_add(0, group.tensor(heads[nodes] - level.start), parts)
             size = group.tensor(sizes[level])[:, None]
-            states.append(state := (totals[level] / size).tanh())
+            states.append(state := (total / size).tanh())
             changed = state + (changes[which[level]] * state[:, None]).sum(dim=2)
-            totals = totals.index_add(0, group.tensor(heads[level]), size * changed)
+            handed_up += (size * changed).unbind()
         return Encoded(torch.cat(states)[group.tensor(forest.places[forest.roots])])
 
     def _balanced(self, words: list[str]) -> Tree:

@@ -44,13 +44,17 @@ class _Recursive(OverTrees):
     def _encode(self, layers: Layers, group: Group) -> Encoded:
         forest = Forest(group)
         links = np.concatenate([shape.links for shape in forest.shapes]) + forest.starts[:, None]
-        children = group.tensor(forest.places[links[forest.order]])
+        children = forest.places[links[forest.order]]
         words = nn.functional.dropout(forest.words, self.dropout, layers.training)
-        states = self._leaves(layers, layers.word(words).tanh(), group.symbols)
-        for level in forest.levels[1:]:
-            pairs = states.index_select(0, children[level].flatten()).view(-1, 2, states.shape[1])
-            states = torch.cat([states, self._join(layers, *pairs.unbind(1))])
-        nodes = states[:, : self.dim][group.tensor(forest.places)]
+        level = self._leaves(layers, layers.word(words).tanh(), group.symbols)
+        # A tensor for each node: one for all would be copied at each level, and so its gradient.
+        states, vectors = [*level.unbind()], [level[:, : self.dim]]
+        for places in forest.levels[1:]:
+            sides = (torch.stack([states[at] for at in side]) for side in children[places].T)
+            level = self._join(layers, *sides)
+            states += level.unbind()
+            vectors.append(level[:, : self.dim])
+        nodes = torch.cat(vectors)[group.tensor(forest.places)]
         return Encoded(nodes[group.tensor(forest.roots)], nodes=nodes)
 
     def _balanced(self, words: list[str]) -> Tree:

@@ -85,6 +85,21 @@ def test_the_dependency_network_follows_its_equation(table, by):
         fit(table, ENCODERS["tensor"], trees)
 
 
+@pytest.mark.parametrize("name", ["tensor", "matrix-vector", "dependency"])
+def test_a_deep_tree_allocates_in_proportion_to_its_depth(table, name, torch):
+    def allocated(depth):
+        words = ["w1"] * (depth + 1)
+        tree = Tree(words, [*range(1, depth + 1), -1], [""] * len(words))
+        if name != "dependency":  # The words of a flat phrase are joined from the left.
+            parents = [len(words)] * len(words) + [-1]
+            tree = Tree(words, parents, [""] * len(parents), kind="constituency")
+        with torch.autograd.profiler.profile(profile_memory=True) as profile:
+            fit(table, ENCODERS[name], [tree, "w2"])
+        return sum(max(event.nbytes(), 0) for event in profile.kineto_results.events())
+
+    assert allocated(60) < 4 * allocated(15)
+
+
 def test_a_trees_word_is_the_sum_of_its_pieces():
     trees = [Tree([noun, "barks"], [1, -1], ["nsubj", "root"]) for noun in ("dog", "cat")]
     composer = fit(None, ENCODERS["dependency"], trees)
