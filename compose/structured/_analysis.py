@@ -72,24 +72,25 @@ def analyse(tree: Tree, is_known: Sequence[bool]) -> Analysis:
     if tree.tags is None:
         _guess_heads(heads, kinds, classes)
     places = list(accumulate(is_known, initial=0))
-    nominals: dict[int, Nominal] = {}
+    backwards: dict[int, list[int]] = {}  # each noun, and then its modifiers
     verbs: dict[int, list[int]] = {}
     modified = list(heads)
     for at in reversed(range(len(classes))):
         kind = classes[at]
         if kind <= PRONOUN:
             if is_known[at]:
-                nominals[at] = (places[at],)
+                backwards[at] = [places[at]]
         elif kind <= COMPOUND:
             # In "high school pupil", the pregroup types make both words modify the last.
             if (noun := heads[at]) > at and classes[noun] in MODIFIES:
                 noun = modified[at] = modified[noun]
-            if noun <= at or noun not in nominals:
+            if noun <= at or noun not in backwards:
                 classes[at] = OTHER
             elif is_known[at]:
-                nominals[noun] = (places[at], *nominals[noun])
+                backwards[noun].append(places[at])
         elif kind == INTRANSITIVE and is_known[at]:
             verbs[at] = [-1, -1, -1]
+    nominals = {noun: tuple(reversed(words)) for noun, words in backwards.items()}
     for at, (_, role) in enumerate(kinds):
         if role and (slots := verbs.get(heads[at])):
             if at in nominals:

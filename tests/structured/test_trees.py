@@ -15,6 +15,7 @@ from compose.exceptions import (
     ParameterError,
 )
 from compose.structured import Tree, frequent_phrases, parse, read_brackets, read_conllu
+from compose.structured._analysis import Piece, analyse
 from tests.inputs import lines, require_module, shared
 
 
@@ -193,3 +194,9 @@ def test_a_named_encoding(tmp_path, read, text):
         list(read(path, encoding="ascii"))
     with pytest.raises(ParameterError, match="encoding must be"):
         read(path, encoding="koi9")
+
+
+def test_a_long_chain_of_modifiers_keeps_its_order():
+    n = 20_000
+    chain = Tree(["old"] * n + ["dog"], [*range(1, n + 1), -1], ["amod"] * n + ["root"])
+    assert analyse(chain, [True] * len(chain)).pieces == [Piece(None, tuple(range(n + 1)))]
