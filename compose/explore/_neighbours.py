@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from compose._checks import check_count, refuse
 from compose._core import several, state_of
-from compose._types import Flags, Floats, Texts
+from compose._types import Doubles, Flags, Floats, Offsets, Texts
 from compose.composers import Composer
 from compose.exceptions import InputError
 from compose.explore._encoded import as_matrix, check_same_width, encode
@@ -153,13 +153,21 @@ def neighbours(
     asked = np.flatnonzero(queries.any(axis=1))
     candidates = np.flatnonzero(matrix.any(axis=1) if filled is None else filled)
     queries = queries[asked]
-    rows, cosines = np.empty((len(asked), 0), np.intp), np.empty((len(asked), 0))
+    found = [(np.empty((len(asked), 0), np.intp), np.empty((len(asked), 0)))]
     for start in range(0, len(candidates), _ROWS):
         block = candidates[start : start + _ROWS]
         places, scores = nearest(queries, matrix[block], n)
-        rows, cosines = np.hstack([rows, block[places]]), np.hstack([cosines, scores])
-        best = np.argsort(-cosines, axis=1, kind="stable")[:, :n]
-        rows, cosines = np.take_along_axis(rows, best, 1), np.take_along_axis(cosines, best, 1)
+        found.append((block[places], scores))
+        if len(found) * _ROWS > 2 * n:  # Merging costs n, so it waits for as many new rows.
+            found = [_merged(found, n)]
+    rows, cosines = _merged(found, n)
     for query, its_rows, its_cosines in zip(asked.tolist(), rows, cosines.clip(-1, 1), strict=True):
         for row, cosine in zip(its_rows.tolist(), its_cosines.tolist(), strict=True):
             yield query, row, cosine
+
+
+def _merged(found: list[tuple[Offsets, Doubles]], n: int) -> tuple[Offsets, Doubles]:
+    """Keep each query's `n` best rows and cosines, the earlier among equals."""
+    rows, cosines = map(np.hstack, zip(*found, strict=True))
+    best = np.argsort(-cosines, axis=1, kind="stable")[:, :n]
+    return np.take_along_axis(rows, best, 1), np.take_along_axis(cosines, best, 1)

@@ -9,6 +9,7 @@ from compose.vectors._normalise import normalise
 _QUERIES, _ROWS = 1024, 8192  # in one block
 # BLAS rounds differently for each shape of block, so it only makes a shortlist, this much longer.
 _SPARE = 8
+_LONGEST_INSERTED = 1024  # Inserting into a list costs its length, so a longer one is sorted.
 _PAIRS_PER_CHARACTER = 4  # of a query and a row, as work is counted
 _PAIRS = 256  # whose cosines are found at a time
 
@@ -20,9 +21,10 @@ def nearest(queries: Floats, matrix: Floats, count: int) -> tuple[Ids, Doubles]:
     shortlist = np.zeros((len(queries), size), np.int32)
     scores, units = np.full(shortlist.shape, -np.inf, np.float32), unit_rows(queries)
     work = len(queries) * len(matrix) // _PAIRS_PER_CHARACTER
-    keep_best = _keep_best if kernels_due(work, work) else _plain_keep_best
-    for start in range(0, len(matrix) if len(queries) and size else 0, _ROWS):
-        rows = unit_rows(matrix[start : start + _ROWS])
+    inserts = size <= _LONGEST_INSERTED and kernels_due(work, work)
+    keep_best, step = _keep_best if inserts else _plain_keep_best, max(_ROWS, size)
+    for start in range(0, len(matrix) if len(queries) and size else 0, step):
+        rows = unit_rows(matrix[start : start + step])
         for at in range(0, len(queries), _QUERIES):
             block = slice(at, at + _QUERIES)
             keep_best(units[block] @ rows.T, start, scores[block], shortlist[block])

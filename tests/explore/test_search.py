@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from compose import SIF, Additive, Whitening, WordVectors, explore
 from compose.exceptions import InputError, ParameterError
 from compose.explore import _duplicates, _neighbours, near_duplicates, nearest_texts, nearest_words
+from compose.vectors import _nearest
 from tests.inputs import require_module
 
 
@@ -60,6 +61,17 @@ def test_equals_come_in_order_across_blocks(composer):
     assert [each.position for each in nearest_texts(composer, "w2", ["w1"] * 50, 20)] == [
         *range(20)
     ]
+
+
+@pytest.mark.parametrize(("n", "block"), [(1100, 17), (1100, 2000), (10**9, 2000)])
+def test_a_long_ranking_is_exact_and_keeps_equals_in_order(composer, monkeypatch, n, block):
+    monkeypatch.setattr(_neighbours, "_ROWS", block)
+    monkeypatch.setattr(_nearest, "_ROWS", 100)
+    words, kinds = [f"w{number}" for number in range(50)], np.arange(3000) % 50
+    cosines = cosine_similarity(composer.encode(["w1 w2"]), composer.encode(words))[0]
+    found = nearest_texts(composer, "w1 w2", words * 60, n)
+    best = np.argsort(-cosines[kinds], kind="stable")[:n]
+    assert [each.position for each in found] == best.tolist()
 
 
 @pytest.mark.parametrize("threshold", [-1, 0.3, 0.7])
