@@ -1,3 +1,5 @@
+import pickle
+import tracemalloc
 from html.parser import HTMLParser
 
 import numpy as np
@@ -148,6 +150,35 @@ def test_a_long_text_shows_its_chief_words():
     assert len(found.tokens) == 201
     assert "matter most" in " ".join(repr(found).split())
     assert "\ntea " in repr(found)
+
+
+def test_two_long_texts_print_without_their_matrix():
+    found = Additive(TEA).explain("tea " * 5000, "the " * 4999 + "tea")
+    tracemalloc.start()
+    shown = found._repr_html_()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 5000**2
+    assert "largest parts" in repr(found)
+    assert len(pickle.dumps(found)) < 5000**2
+    assert f"{found.similarity:.3f}</td></tr></table>" in shown
+
+
+def test_reading_the_matrix_changes_nothing_that_is_shown(table):
+    words = [f"w{number}" for number in range(100)]
+    found = Additive(table).explain(words[:70], words[60:])
+    before, stored = found._repr_html_(), pickle.dumps(found)
+    assert found.contributions is found.contributions
+    assert_allclose(found.contributions.sum(axis=0), found.other.shares)
+    assert_allclose(pickle.loads(stored).contributions, found.contributions)
+    assert found._repr_html_() == before
+
+
+def test_leave_one_out_has_a_limit():
+    composer = PowerMean(TEA)
+    assert len(composer.explain("tea " + "zzz " * 4999).tokens) == 5000
+    with pytest.raises(InputError, match=r"5,001 words.* at most 5,000"):
+        composer.explain("tea", "tea " * 5001)
 
 
 @pytest.mark.parametrize("method", ["additive", "dct"])

@@ -1,6 +1,5 @@
 """Work out the part that each word plays."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,10 +10,13 @@ from compose._core._running import encode
 from compose._core._state import State
 from compose._core._weighting import Summands
 from compose._core.explaining._explanation import Explanation
+from compose._core.explaining._pairs import Factors
 from compose._types import Doubles, Floats, Offsets, Text
 from compose.exceptions import InputError
 from compose.text._interface import Batch, Batches
 from compose.vectors._interface import DROPPED, Tokens
+
+_MOST_LEFT_OUT = 5000  # words in a text, which is composed again for each
 
 
 class _Reading:
@@ -72,36 +74,42 @@ def explain(
     units = [_unit(vector) for vector in vectors]
     if (weighting := state.weighting()) is not None:
         summands = [weighting(Words(state.table, reading.tokens)) for reading in readings]
-        sides = list(_taken_apart(readings, summands, units))
+        parts = list(map(_parts, readings, summands, units))
+        sides = list(map(_taken_apart, readings, summands, parts, parts[::-1]))
+    elif (longest := max(len(reading.words) for reading in readings)) > _MOST_LEFT_OUT:
+        raise InputError(
+            f"A text has {longest:,} words, and this method is explained by composing it again "
+            f"without each, for at most {_MOST_LEFT_OUT:,}. Explain a passage, or use a weighted "
+            "sum such as SIF, which has no limit."
+        )
     else:
-        sides = list(map(_left_out, readings, units, units[::-1]))
+        parts, sides = [], list(map(_left_out, readings, units, units[::-1]))
     if len(sides) == 1:
-        return replace(sides[0], contributions=None)
+        return sides[0]
     similarity = float(np.clip(units[0] @ units[1], -1, 1))
-    second = replace(sides[1], similarity=similarity, contributions=None)
-    return replace(sides[0], other=second, similarity=similarity)
+    first, second = (replace(side, similarity=similarity) for side in sides)
+    return replace(first, other=second, contributions=Factors(*parts) if parts else None)
+
+
+def _parts(reading: _Reading, summands: Summands, unit: Doubles) -> Doubles:
+    """Return each word's part of the text's unit vector."""
+    vectors = reading.summed(summands.vectors)
+    length = np.linalg.norm(vectors.sum(axis=0))
+    return vectors / length if length and unit.any() else np.zeros_like(vectors)
 
 
 def _taken_apart(
-    readings: list[_Reading], summands: list[Summands], units: list[Doubles]
-) -> Iterator[Explanation]:
-    parts = []
-    for reading, each, unit in zip(readings, summands, units, strict=True):
-        vectors = reading.summed(each.vectors)
-        length = np.linalg.norm(vectors.sum(axis=0))
-        parts.append(vectors / length if length and unit.any() else np.zeros_like(vectors))
-    matrix = parts[0] @ parts[1].T if len(parts) == 2 else None
-    for reading, each, own, others in zip(readings, summands, parts, parts[::-1], strict=True):
-        yield Explanation(
-            kind="weights",
-            tokens=reading.words,
-            status=reading.status,
-            pieces=reading.pieces,
-            weights=reading.averaged(each.weights),
-            shares=own @ others.sum(axis=0),
-            terms={name: reading.averaged(values) for name, values in each.terms.items()},
-            contributions=matrix,
-        )
+    reading: _Reading, summands: Summands, own: Doubles, others: Doubles
+) -> Explanation:
+    return Explanation(
+        kind="weights",
+        tokens=reading.words,
+        status=reading.status,
+        pieces=reading.pieces,
+        weights=reading.averaged(summands.weights),
+        shares=own @ others.sum(axis=0),
+        terms={name: reading.averaged(values) for name, values in summands.terms.items()},
+    )
 
 
 def _left_out(reading: _Reading, unit: Doubles, target: Doubles) -> Explanation:

@@ -8,6 +8,7 @@ import numpy as np
 
 from compose._checks import import_extra
 from compose._core.explaining import _plot, _text
+from compose._core.explaining._pairs import Contributions
 from compose._types import Doubles
 
 _MOST_PIECES = 4
@@ -45,7 +46,8 @@ class Explanation:
     similarity : float or None
         The cosine of the two texts.
     contributions : ndarray of shape (n_words, n_other_words) or None
-        For a weighted sum, each pair of words' part of `similarity`. They sum to it.
+        For a weighted sum, each pair of words' part of `similarity`. They sum to it. The matrix is
+        made when it is first read.
     """
 
     kind: Literal["weights", "leave-one-out"]
@@ -57,7 +59,7 @@ class Explanation:
     terms: Mapping[str, Doubles] = field(default_factory=dict)
     other: "Explanation | None" = None
     similarity: float | None = None
-    contributions: Doubles | None = None
+    contributions: Contributions = Contributions()  # noqa: RUF009 - a descriptor.
 
     def to_frame(self) -> Any:
         """Return the figures as a data frame. This needs pandas.

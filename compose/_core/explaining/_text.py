@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from compose._core.explaining._pairs import has_pairs, pairs_among
 from compose._terminal import lay_out, paragraph, printable
 from compose._types import Doubles
 
@@ -45,16 +46,15 @@ def as_text(explanation: Explanation) -> str:
             )
             grid.append([word, *(f"{figure:z.3f}" for figure in figures), bar])
         blocks.append(lay_out(grid, width))
-    if len(grid) * len(grid[0]) > _LARGEST_AT_A_GLANCE and (pairs := _largest_pairs(explanation)):
+    if len(grid) * len(grid[0]) > _LARGEST_AT_A_GLANCE and (pairs := _largest_pairs(table)):
         blocks.append(lay_out([["largest parts", "", ""], *pairs], width))  # Last, to stay in view.
     return "\n\n".join(blocks)
 
 
-def _largest_pairs(explanation: Explanation) -> list[list[str]]:
-    other, matrix = explanation.other, explanation.contributions
-    if other is None or matrix is None:
+def _largest_pairs(table: _Table) -> list[list[str]]:
+    if not table.is_matrix:
         return []
-    rows, columns = (_shown(side, len(side.tokens))[1] for side in (explanation, other))
+    matrix, rows, columns = table.figures[:-1, :-1], table.words, table.header[1:]
     largest = np.argsort(-np.abs(matrix), axis=None, kind="stable")[:_N_PAIRS]
     cells = zip(*np.unravel_index(largest, matrix.shape), strict=True)
     return [[rows[i], f"{matrix[i, j]:z.3f}", columns[j]] for i, j in cells]
@@ -78,22 +78,22 @@ def _cell(figure: float, shade: float) -> str:
 
 
 def _title(explanation: Explanation) -> str:
-    limits = _MOST_ROWS, _MOST_ROWS if explanation.contributions is None else _MOST_COLUMNS
+    limits = _MOST_ROWS, _MOST_COLUMNS if has_pairs(explanation) else _MOST_ROWS
     sides = zip(explanation._sides(), limits, strict=False)
     is_cut = any(len(side.tokens) > limit for side, limit in sides)
     return f"{explanation._title()}." + " Only the words that matter most are shown." * is_cut
 
 
 def _tables(explanation: Explanation) -> list[_Table]:
-    other, matrix = explanation.other, explanation.contributions
-    if other is None or matrix is None:
-        return [_by_word(side) for side in explanation._sides()]
-    rows, words = _shown(explanation, _MOST_ROWS)
-    columns, header = _shown(other, _MOST_COLUMNS)
-    figures = np.pad(matrix[np.ix_(rows, columns)], (0, 1))
+    sides = explanation._sides()
+    if not has_pairs(explanation):
+        return [_by_word(side) for side in sides]
+    (rows, words), (columns, header) = map(_shown, sides, (_MOST_ROWS, _MOST_COLUMNS))
+    figures = np.pad(pairs_among(explanation, rows, columns), (0, 1))
     shades = _scaled(figures)
-    figures[:-1, -1], figures[-1, :-1] = matrix.sum(axis=1)[rows], matrix.sum(axis=0)[columns]
-    figures[-1, -1] = matrix.sum()
+    of_rows, of_columns = (side._figures()["share"] for side in sides)
+    figures[:-1, -1], figures[-1, :-1] = of_rows[rows], of_columns[columns]
+    figures[-1, -1] = of_rows.sum()
     return [_Table(["", *header, "(sum)"], [*words, "(sum)"], figures, shades, is_matrix=True)]
 
 
