@@ -14,6 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
+from compose._terminal import printable_lines
 from compose.exceptions import ComposeWarning, MissingExtraError, MissingFileError, ParameterError
 
 _brief = reprlib.Repr()
@@ -130,4 +131,4 @@ def warn(message: str, category: type[ComposeWarning]) -> None:
         if package not in ("compose", "sklearn", "joblib", "contextlib"):
             break
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(printable_lines(message), category, stacklevel=level)

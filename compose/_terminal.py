@@ -1,4 +1,4 @@
-"""Lay a grid of text out for a terminal."""
+"""Make text safe for a terminal, and lay it out."""
 
 import textwrap
 import unicodedata
@@ -49,6 +49,11 @@ def printable(text: str, longest: int | None = None) -> str:
     if longest is not None and len(text) > longest:
         text = text[: longest - 1] + "…"
     return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in text)
+
+
+def printable_lines(text: str) -> str:
+    """Spell out control characters, but for the ends of lines."""
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def _is_control(char: str) -> bool:

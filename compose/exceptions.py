@@ -1,5 +1,7 @@
 """The errors and warnings that the library raises."""
 
+from compose import _terminal
+
 __all__ = [
     "ComposeError",
     "ComposeWarning",
@@ -22,6 +24,10 @@ __all__ = [
 
 class ComposeError(Exception):
     """Base of every error that the library raises."""
+
+    def __str__(self) -> str:
+        # A message may quote a name from anywhere, and is on its way to a terminal.
+        return _terminal.printable_lines(super().__str__())
 
 
 class InputError(ComposeError, ValueError, TypeError):

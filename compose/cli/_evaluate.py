@@ -14,6 +14,7 @@ import typer
 from compose._atomic import new_file
 from compose._checks import check_choice, refuse
 from compose._registry import find, make, methods
+from compose._terminal import printable_lines
 from compose.cli._options import Encoding, Vectors, note, parse_setting
 from compose.exceptions import ComposeError, ParameterError, TaskWarning
 
@@ -158,8 +159,9 @@ def evaluate(
         )
         if target:
             target.write_text(text, "utf-8", newline="")
-        else:
-            sys.stdout.write(text)
+        else:  # Piped CSV is data, and keeps its names exactly.
+            is_data = format == "csv" and not sys.stdout.isatty()
+            sys.stdout.write(text if is_data else printable_lines(text))
     if out or pair or format != "text":
         for line in results._notes():
             note(line)

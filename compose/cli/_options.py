@@ -11,6 +11,7 @@ import typer
 
 from compose._checks import brief, check_choice, refuse
 from compose._registry import find, make, methods
+from compose._terminal import printable_lines
 from compose.exceptions import ParameterError
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 def note(message: str) -> None:
     """Tell the user something that is not a result."""
-    print(message, file=sys.stderr)
+    print(printable_lines(message), file=sys.stderr)
 
 
 def reading(

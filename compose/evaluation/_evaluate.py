@@ -17,6 +17,7 @@ from compose._checks import (
     refuse,
     warn,
 )
+from compose._terminal import printable
 from compose._types import PathLike, Text, Texts
 from compose.evaluation._catalogue import select
 from compose.evaluation._data import Data
@@ -118,7 +119,7 @@ def evaluate(
         for name, encoder in named.items():
             for task in chosen:
                 if (name, task.name) not in run.entries:
-                    bar.set_description(f"{name} on {task.title}")
+                    bar.set_description(printable(f"{name} on {task.title}"))
                     entry = Entry(name, task.name)
                     try:
                         if encoder.needs_fit and corpus is not None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from compose._checks import as_path
+from compose._terminal import printable
 from compose._types import PathLike, Texts
 from compose.evaluation._catalogue import MAKERS
 from compose.evaluation._description import changes, remake
@@ -82,7 +83,7 @@ def rerun(
         n_resamples=settings.n_resamples,
         verbose=verbose,
     )
-    return results, list(dict.fromkeys(_differences(before, results._record)))
+    return results, list(dict.fromkeys(map(printable, _differences(before, results._record))))
 
 
 def _task(name: str, recipe: dict[str, Any] | None) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from compose._checks import as_path, check_choice, import_extra
+from compose._terminal import printable
 from compose._types import Doubles, PathLike
 from compose.evaluation import _statistics, _writers
 from compose.evaluation._caption import caption, fitted_on
@@ -91,8 +92,7 @@ class Results:
     @property
     def caption(self) -> str:
         """The metrics, and each encoder's method, table, tokenizer, frequency source and fit."""
-        tasks = [task for task in self._record.tasks if self._outcomes(task)]
-        return caption(self._record, {task: self._measure(task) for task in tasks})
+        return printable(self._caption())
 
     def to_frame(self, *, all_metrics: bool = False) -> Any:
         """Return a pandas DataFrame with one row for each encoder and task.
@@ -207,6 +207,10 @@ class Results:
     def _repr_html_(self) -> str:
         return _writers.to_html(self._table(intervals=True), intervals=True, coverage=True)
 
+    def _caption(self) -> str:
+        tasks = [task for task in self._record.tasks if self._outcomes(task)]
+        return caption(self._record, {task: self._measure(task) for task in tasks})
+
     def _comparison(self, a: str, b: str) -> list[tuple[str, float, float, float, float, str]]:
         for name in (a, b):
             check_choice("An encoder's name", name, self._record.encoders)
@@ -312,7 +316,7 @@ class Results:
             _AVERAGE_TITLE if task == AVERAGE else self._record.tasks[task]["title"]
             for task in tasks
         ]
-        return Table(titles, rows, self.caption, self._notes())
+        return Table(titles, rows, self._caption(), self._notes())
 
     def _column(self, task: str, intervals: bool) -> list[Cell]:
         scores = {name: self._score(name, task) for name in self._record.encoders}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from compose._checks import check_exists
+from compose._terminal import printable
 from compose.evaluation._data import Data
 from compose.evaluation._description import changes, is_same
 from compose.evaluation._record import Entry, Record
@@ -61,7 +62,7 @@ class Recorder:
                 self._kept[name, task] = entry
                 causes.append("data cannot be found")
         count = f"Reused {len(run.entries)} of {len(finished)} finished entries in {self._path}"
-        print("; ".join([count, *dict.fromkeys(causes)]) + ".", file=sys.stderr)
+        print(printable("; ".join([count, *dict.fromkeys(causes)])) + ".", file=sys.stderr)
         if not self._kept and earlier.settings != run.settings:
             self.save()
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from compose._terminal import printable
 from compose._types import Doubles
 from compose.exceptions import InputError
 
@@ -133,7 +134,7 @@ class Task(ABC):
         return None
 
     def __repr__(self) -> str:
-        return f"<Task {self.name}: {self.method}>"
+        return printable(f"<Task {self.name}: {self.method}>")
 
 
 def cosines(left: Matrix, right: Matrix) -> Doubles:

@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from compose import Additive
 from compose.cli import main
+from compose.evaluation import evaluate
 from compose.evaluation._tasks._similarity import SEVEN
+from compose.exceptions import TaskWarning
 from tests.composers.test_reference_scores import REFERENCE, wikipedia
 from tests.inputs import shared
 
@@ -129,3 +132,22 @@ def test_any_error_of_every_task_is_one_message(run, small, monkeypatch):
     monkeypatch.setattr("compose.evaluation._tasks._similarity.cosines", lambda *_: 1 / 0)
     status, _, notes = run(*small, "--tasks", "stsb", "--methods", "additive")
     assert (status, notes) == (1, "Error: ZeroDivisionError: division by zero\n")
+
+
+def test_no_name_reaches_the_terminal_raw(run, data, table, capsys, monkeypatch):
+    table.save("table")
+    encoders = {"a\x07\x9bb": Additive("table"), "c": Additive("table", normalize=True)}
+    options = {"data": data, "record": "run\x07.json", "n_resamples": 100}
+    with pytest.warns(TaskWarning) as caught:
+        evaluate(encoders | {"bad\x07": lambda texts: 1 / 0}, "stsb", data=data, n_resamples=100)
+    evaluate(encoders, "stsb", **options)
+    shown = [evaluate(encoders, "stsb", **options).caption, str(caught[0].message)]
+    shown += capsys.readouterr()
+    again = "--rerun", options["record"]
+    assert "a\x07\x9bb" in run(*again, "--format", "csv")[1]
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    for more in (["--format", "csv"], ["--compare", "a\x07\x9bb,c"]):
+        _, out, err = run(*again, *more)
+        assert r"a\x07\x9bb" in out
+        shown += out, err
+    assert {"\x07", "\x9b"}.isdisjoint("".join(shown))
