@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, TypeVar
 
+from compose._terminal import printable
 from compose.exceptions import DownloadError
 
 M = TypeVar("M")
@@ -88,7 +89,8 @@ def retrieve(url: str, path: Path, checksum: str | None = None, limit: float = m
     def capped(url: str, partial: str, _: None) -> None:
         Path(partial).unlink()  # pooch makes it private, but other users may share the cache.
         # pooch sets the real total, but ignores a bar that has none to begin with.
-        bar = tqdm(desc=path.name, total=1, unit="B", unit_scale=True, leave=False, file=sys.stderr)
+        name = printable(path.name)
+        bar = tqdm(desc=name, total=1, unit="B", unit_scale=True, leave=False, file=sys.stderr)
         headers = {"Accept-Encoding": "identity"}
         get = pooch.HTTPDownloader(bar, chunk_size=1 << 16, timeout=_TIMEOUT, headers=headers)
         with bar, Path(partial).open("xb") as file:

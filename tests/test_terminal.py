@@ -1,9 +1,13 @@
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
+from compose import exceptions
+from compose._checks import warn
 from compose._terminal import lay_out
+from compose.text import read_texts
 from tests.inputs import ROOT
 
 
@@ -39,3 +43,27 @@ def test_wide_characters_align_in_every_column():
 def test_rich_is_imported_only_for_a_table():
     script = "import sys, compose.cli, compose._terminal; sys.exit('rich' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 0
+
+
+RAW, SPELT = "a\x1b[2J\x07\x9b\u202e\rb", r"a\x1b[2J\x07\x9b\u202e\rb"
+
+
+@pytest.mark.parametrize("name", exceptions.__all__)
+def test_no_message_holds_a_control_character(name):
+    kind = getattr(exceptions, name)
+    if issubclass(kind, Warning):
+        with pytest.warns(kind) as caught:
+            warn(f"Before\n{RAW}", kind)
+        assert str(caught[0].message) == f"Before\n{SPELT}"
+    else:
+        assert SPELT in str(kind(f"Before\n{RAW}"))
+
+
+def test_the_members_of_a_zip_are_listed_safely(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "texts.zip", "w") as archive:
+        for name in (RAW, "two\nlines"):
+            archive.writestr(name, "hot tea")
+    with pytest.raises(exceptions.FormatError) as caught:
+        list(read_texts(path))
+    assert rf"one of {SPELT}, two\nlines, as in" in str(caught.value)
+    assert str(caught.value).isprintable()

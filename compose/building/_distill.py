@@ -14,6 +14,7 @@ from tqdm import tqdm
 from compose._cache import cache_folder
 from compose._checks import as_path, check_count, check_flag, refuse
 from compose._core import top_directions
+from compose._terminal import printable
 from compose._types import Floats, PathLike, Texts
 from compose.building._least_squares import improve
 from compose.building._pieces import choose_pieces, count_pieces, splitter_for
@@ -96,7 +97,8 @@ def distill(
         of_pieces = _Outputs(teachers, alone, len(pieces), "pieces", verbose)
         of_texts = _Outputs(teachers, corpus, corpus.n_texts, "texts", verbose)
     if verbose and (n_reused := sum(each.n_reused for each in teachers)):
-        print(f"Reused {n_reused:,} outputs of the teacher from {folder}.", file=sys.stderr)
+        message = f"Reused {n_reused:,} outputs of the teacher from {folder}."
+        print(printable(message), file=sys.stderr)
 
     axes, stretch = _target_space(of_texts, dim)
     start = np.concatenate([(rows @ axes) * stretch for rows in of_pieces.centred()])

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from compose._checks import suggest
+from compose._terminal import printable
 from compose.exceptions import FormatError
 
 # Text and vectors shrink 2 to 10 times. Past both limits, a file is made to exhaust its reader.
@@ -91,6 +92,7 @@ def _open_member(file: IO[bytes], path: Path, member: str | None, stack: ExitSta
     if not names:
         raise FormatError(f"The archive {path} is empty.")
     problem = "holds several files" if member is None else f"does not hold {member!r}"
+    names = list(map(printable, names))  # A line break in one would pass for the message's own.
     listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
     raise FormatError(
         f"{path} {problem}. Choose one of {listed}, as in {path}/{names[0]}."
