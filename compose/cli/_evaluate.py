@@ -110,7 +110,7 @@ def evaluate(
         Path | None, _option("--out", "-o", metavar="FILE", help="Write here, not to the terminal.")
     ] = None,
     intervals: Annotated[bool, typer.Option(help="Show 95% intervals.")] = True,
-    coverage: Annotated[bool, typer.Option(help="Show the share of known words.")] = True,
+    coverage: Annotated[bool, typer.Option(help="Show known and built words' shares.")] = True,
 ) -> None:
     """Score methods on the classical tasks, and print a table for a paper."""
     from compose import evaluation

@@ -17,7 +17,7 @@ from compose.evaluation._statistics import score
 from compose.evaluation._task import Measure, Outcome
 from compose.exceptions import FormatError
 
-_FORMAT, _VERSION = "compose-run", 1
+_FORMAT, _VERSION = "compose-run", 2
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class Entry:
     message: str | None = None
     fitted_on: str | None = None
     frequency_source: str | None = None
-    coverage: float | None = None
+    coverage: float | None = None  # the sum of the next two, which version 1 lacks
+    known: float | None = None
+    built: float | None = None
     depends_on: list[str] = field(default_factory=list)  # "protocol" and "seed", if it read them
     files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each in SentEval's layout
     own_files: dict[str, str] = field(default_factory=dict)  # and of each of the user's own

@@ -106,7 +106,8 @@ class Results:
         -------
         DataFrame
             With the columns encoder, task, metric, aggregate, subset, score, low, high, coverage,
-            n_items, fitted_on and status.
+            n_items, fitted_on, status, known and built. The last two are the shares of words that
+            have a row and that were built from pieces, and coverage is their sum.
         """
         return import_extra("pandas", "pandas").DataFrame(list(self._rows(all_metrics)))
 
@@ -291,6 +292,7 @@ class Results:
                     "n_items": entry.outcome and len(entry.outcome.gold),
                 }
                 row |= {"fitted_on": entry.fitted_on, "status": entry.status}
+                row |= {"known": entry.known, "built": entry.built}
                 if score is None:
                     yield row
                     continue
@@ -331,7 +333,8 @@ class Results:
                 cells.append(Cell(None, problem=entry.status))
             else:
                 interval = _statistics.interval(self._resampled(name, task)) if intervals else None
-                cells.append(Cell(score, interval, entry.coverage, round(score, 2) == best))
+                is_best = round(score, 2) == best
+                cells.append(Cell(score, interval, entry.coverage, is_best, built=entry.built))
         return cells
 
     def _notes(self) -> list[str]:

@@ -79,6 +79,7 @@ class TaskRun:
         self.entry.fitted_on = self._latest.fitted_on
         if (composer := self._latest.composer) is not None:
             coverage = composer.coverage(self._encoded)
+            self.entry.known, self.entry.built = coverage.known, coverage.built
             self.entry.coverage = coverage.known + coverage.built
             self.entry.frequency_source = getattr(
                 state_of(composer).method, "frequency_source_", None

@@ -12,6 +12,7 @@ class Cell(NamedTuple):
     coverage: float | None = None  # the share of words that the table knows or can build
     is_best: bool = False  # in its column, among two or more; ties at two decimals all are
     problem: str | None = None
+    built: float | None = None  # the part of `coverage` that was built, if the record tells
 
 
 class Row(NamedTuple):

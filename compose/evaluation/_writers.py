@@ -179,12 +179,11 @@ def _sheet(table: Table, escape: Callable[[str], str], intervals: bool, coverage
     def show(cell: Cell) -> _Shown:
         if cell.score is None:
             return _Shown(clean(cell.problem or "n/a"), "", "", False)
-        bounds, share = cell.interval if intervals else None, cell.coverage if coverage else None
+        bounds = cell.interval if intervals else None
         return _Shown(
             f"{cell.score:z.2f}",
             "" if bounds is None else "[{:z.2f}, {:z.2f}]".format(*bounds),
-            # Only full coverage reads as 100%.
-            "" if share is None else f"({share if share == 1 else min(share, 0.999):.1%})",
+            _shares(cell) if coverage else "",
             cell.is_best,
         )
 
@@ -193,12 +192,30 @@ def _sheet(table: Table, escape: Callable[[str], str], intervals: bool, coverage
     key = []
     if any(cell.interval for cell in shown):
         key.append("In brackets: the 95% bootstrap interval.")
-    if any(cell.coverage for cell in shown):
-        key.append("In parentheses: vocabulary coverage.")
+    if coverage:
+        key += _key_to_shares([cell for row in table.rows for cell in row.cells])
     notes = [clean(note) for note in (" ".join(key), *table.notes) if note]
     return _Sheet(
         [_NAME, *map(clean, table.columns), _FITTED_ON], rows, clean(table.caption), notes
     )
+
+
+def _shares(cell: Cell) -> str:
+    """Write the share of known words, and that of built ones if there are any."""
+    if cell.coverage is None:
+        return ""
+    shares = [cell.coverage - cell.built, cell.built] if cell.built else [cell.coverage]
+    # Only all of the words read as 100%.
+    return f"({' + '.join(f'{each if each == 1 else min(each, 0.999):.1%}' for each in shares)})"
+
+
+def _key_to_shares(cells: list[Cell]) -> list[str]:
+    built = [cell.built for cell in cells if cell.coverage is not None]
+    if not built:
+        return []
+    meaning = "known words + words built from pieces" if any(built) else "known words"
+    key = [f"In parentheses: vocabulary coverage, as {meaning}."]
+    return key + ["From an older record, a lone share includes built words."] * (None in built)
 
 
 def _escape_markdown(text: str) -> str:

@@ -256,6 +256,27 @@ def test_a_record_of_version_1_opens():
             kept[row.encoder, row.task][f"{row.metric}, {row.aggregate}"], abs=1e-4
         )
     assert "SIF: word frequencies from the table's counts" in results.caption
+    assert done.coverage.notna().any()
+    assert done[["known", "built"]].isna().all(axis=None)
+    assert "a lone share includes built words" in results.to_markdown()
+
+
+def test_known_and_built_words_are_recorded_apart_and_a_rerun_parts_an_old_sum(tmp_path):
+    rows = ["left,right,score", "hot tea,restaurantt,1", "red car,tea,2", "dog,old man,3"]
+    (tmp_path / "pairs.csv").write_text("\n".join(rows))
+    task = pairs_task(tmp_path / "pairs.csv", left="left", right="right", score="score")
+    evaluate(Additive(), task, record=(path := tmp_path / "run.json"), n_resamples=100)
+    results = Results.load(path)
+    shares = results.to_frame()[["known", "built", "coverage"]]
+    assert shares.iloc[0].tolist() == pytest.approx([8 / 9, 1 / 9, 1])
+    assert "(88.9% + 11.1%)" in str(results)
+
+    stored = json.loads(path.read_text()) | {"version": 1}
+    del stored["entries"][0]["known"], stored["entries"][0]["built"]
+    path.write_text(json.dumps(stored))
+    assert "(100.0%)" in str(Results.load(path))
+    again, differences = rerun(path)
+    assert (str(again), differences) == (str(results), [])
 
 
 def test_only_composers_are_fitted_by_side(data):

@@ -74,6 +74,19 @@ def test_only_full_coverage_reads_as_full():
 
 
 @pytest.mark.parametrize("write", WRITERS)
+def test_known_and_built_words_stand_apart(write):
+    cells = [
+        Cell(1.0, coverage=total, built=built) for total, built in [(0.9, 0.2), (1, 1), (1, 0)]
+    ]
+    table = Table(["a", "b", "c"], [Row("x", "", cells)], "", [])
+    written = " ".join(write(table).replace("\\", "").split())
+    parts = ["(70.0% + 20.0%)", "(0.0% + 100.0%)", "(100.0%)", "known words + words built"]
+    assert [part for part in parts if part not in written] == []
+    assert "older record" not in written
+    assert not re.search(r"\d\\?%|built", write(table, coverage=False))
+
+
+@pytest.mark.parametrize("write", WRITERS)
 def test_control_characters_are_removed(write):
     assert write(saying("a\x1b\x07\x9b\u202e\udc80b\r\n\n\tc")) == write(saying("ab c"))
 
