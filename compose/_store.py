@@ -1,6 +1,7 @@
 """Folders of ``.npy`` arrays under a JSON manifest, which says what they are and checks them."""
 
 import json
+import os
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,10 +13,22 @@ from numpy.typing import NDArray
 from compose._atomic import new_folder
 from compose.exceptions import FormatError
 
-# Reading all of a larger file would undo the point of mapping it, so only its ends are checked.
-_LARGEST_CHECKED, _END = 1 << 26, 1 << 20
+# A mapped array changes with its file, so only one of more bytes than this is mapped.
+LARGEST_READ = 1 << 28
+# A longer file's checksum under "files" is of its ends. That of all of it is under "whole", where
+# releases that do not know it pass it over.
+_LONG, _END = 1 << 26, 1 << 20
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, EOFError)
 
 Arrays = dict[str, NDArray[Any]]
+
+
+class Content(NamedTuple):
+    """What a folder holds. `unchecked` names the arrays of which only the ends were checked."""
+
+    arrays: Arrays
+    settings: dict[str, Any]
+    unchecked: list[str]
 
 
 class Store(NamedTuple):
@@ -32,23 +45,26 @@ class Store(NamedTuple):
     def write(self, target: Path, arrays: Arrays, settings: Mapping[str, Any]) -> None:
         """Write a folder whole or not at all."""
         with new_folder(target, self.marker) as folder:
-            files = {}
+            files, whole = {}, {}
             for name, array in arrays.items():
                 path = folder / f"{name}.npy"
                 path.parent.mkdir(parents=True, exist_ok=True)
                 np.save(path, array, allow_pickle=False)
                 files[f"{name}.npy"] = _describe(path)
+                if path.stat().st_size > _LONG:
+                    whole[f"{name}.npy"] = _crc32(path)
             content = {"settings": settings, "files": files}
             manifest = {
                 "format": f"compose-{self.kind}",
                 "version": self.version,
                 **content,
                 "crc32": _checksum(content),
+                **({"whole": whole} if whole else {}),
             }
             (folder / self.marker).write_text(json.dumps(manifest, indent=2) + "\n", "ascii")
 
-    def read(self, folder: Path) -> tuple[Arrays, dict[str, Any]]:
-        """Return the arrays, the large ones mapped into memory, and the settings."""
+    def read(self, folder: Path, verify: bool = True) -> Content:
+        """Open a folder. Without `verify`, only the ends of a mapped array are checked."""
         if not (folder / self.marker).is_file():
             raise FormatError(f"{folder} is not a saved {self.kind}: it has no {self.marker}.")
         try:
@@ -60,12 +76,8 @@ class Store(NamedTuple):
                 content = {name: manifest[name] for name in ("settings", "files")}
                 if _checksum(content) != manifest["crc32"]:
                     raise ValueError(f"{self.marker} has changed since it was saved")
-                arrays = {
-                    name.removesuffix(".npy"): _load(folder, name, description)
-                    for name, description in content["files"].items()
-                }
-                return arrays, content["settings"]
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+                return _load_all(folder, manifest, verify)
+        except _MALFORMED as error:
             raise self.damaged(folder, error) from None
         raise FormatError(
             f"{folder} was saved in format version {manifest['version']}, but this release reads "
@@ -84,25 +96,44 @@ class Store(NamedTuple):
         )
 
 
-def _load(folder: Path, name: str, description: dict[str, int]) -> NDArray[Any]:
+def _load_all(folder: Path, manifest: dict[str, Any], verify: bool) -> Content:
+    content = Content({}, manifest["settings"], [])
+    for name, description in manifest["files"].items():
+        size, key = description["bytes"], name.removesuffix(".npy")
+        whole = manifest.get("whole", {}).get(name) if verify or size <= LARGEST_READ else None
+        content.arrays[key] = _load(folder, name, description, whole)
+        if size > _LONG and whole is None:
+            content.unchecked.append(key)
+    return content
+
+
+def _load(folder: Path, name: str, description: dict[str, int], whole: int | None) -> NDArray[Any]:
     path = folder / name
     if Path(name).is_absolute() or ".." in Path(name).parts or not path.is_file():
         raise ValueError(f"{name} is missing")
-    if _describe(path) != description:
+    before = path.stat()
+    if _describe(path) != description or (whole is not None and _crc32(path) != whole):
         raise ValueError(f"{name} has been cut off or changed since it was saved")
-    is_large = description["bytes"] > _END
-    return np.asarray(np.load(path, mmap_mode="r" if is_large else None, allow_pickle=False))
+    mode: Any = "r" if before.st_size > LARGEST_READ else None
+    array = np.asarray(np.load(path, mmap_mode=mode, allow_pickle=False))
+    if path.stat().st_mtime_ns != before.st_mtime_ns:
+        raise ValueError(f"{name} changed while it was being read")
+    return array
 
 
 def _describe(path: Path) -> dict[str, int]:
     size = path.stat().st_size
+    return {"bytes": size, "crc32": _crc32(path, only_ends=size > _LONG)}
+
+
+def _crc32(path: Path, only_ends: bool = False) -> int:
     with path.open("rb") as file:
         checksum = zlib.crc32(file.read(_END))
-        if size > _LARGEST_CHECKED:
-            file.seek(size - _END)
+        if only_ends:
+            file.seek(-_END, os.SEEK_END)
         while block := file.read(_END):
             checksum = zlib.crc32(block, checksum)
-    return {"bytes": size, "crc32": checksum}
+    return checksum
 
 
 def _checksum(content: Mapping[str, Any]) -> int:

@@ -1,7 +1,8 @@
 """Keep each large file's table in the library's own format, so that it opens at once next time.
 
 An entry's name is a digest of the source's path and one of its state, so an entry never changes:
-processes that race write the same content, and a changed source has no entry.
+processes that race write the same content, and a changed source has no entry. Opening at once is
+the point, so of an array that is mapped only the size and ends are checked.
 """
 
 import hashlib
@@ -39,16 +40,16 @@ def read_once(path: Path, how: object, limit: int | None, read: Callable[[], Par
     stem = f"{source}-{_digest(before, _READERS_VERSION)}"
     entry = root / f"{stem}-{limit or 'all'}"
     with suppress(ComposeError, OSError):
-        return _folder.read(entry)
+        return _folder.read(entry, verify=False)
     parts = read()
     if state(path) == before:
         with suppress(ComposeError, OSError):  # A full or read-only disk only costs time.
             _sweep(root, source, stem)
             with suppress(ComposeError):  # Another process may have finished meanwhile.
-                return _folder.read(entry)
+                return _folder.read(entry, verify=False)
             shutil.rmtree(entry, ignore_errors=True)
             _folder.write(parts, entry)
-            return _folder.read(entry)
+            return _folder.read(entry, verify=False)
     return parts
 
 

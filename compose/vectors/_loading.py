@@ -5,7 +5,15 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from compose._checks import as_path, check_choice, check_count, check_exists, refuse, suggest
+from compose._checks import (
+    as_path,
+    check_choice,
+    check_count,
+    check_exists,
+    check_flag,
+    refuse,
+    suggest,
+)
 from compose._types import PathLike
 from compose.exceptions import FormatError, MissingFileError
 from compose.text._interface import split_member
@@ -31,7 +39,7 @@ def is_name(source: PathLike) -> bool:
 
 
 def load(
-    source: PathLike, format: str | None, limit: int | None, counts: Any
+    source: PathLike, format: str | None, limit: int | None, counts: Any, verify: bool
 ) -> tuple[Parts, Origin]:
     """Do the work of `WordVectors.load`."""
     if not isinstance(source, str | os.PathLike):
@@ -40,6 +48,7 @@ def load(
         check_choice("format", format, _formats.FORMATS, "None")
     if limit is not None:
         check_count("limit", limit, 1, "None")
+    check_flag("verify", verify)
     if isinstance(counts, str | os.PathLike):
         counts = str(as_path("counts", counts).absolute())
         check_exists(Path(counts), "file of word counts")
@@ -49,7 +58,7 @@ def load(
         refuse("counts", counts, "a mapping, the path of a file of word counts, or None")
 
     limit = limit and int(limit)
-    parts = _read(source, format, limit)
+    parts = _read(source, format, limit, verify)
     if counts is not None:
         from compose.vectors._word_lists import read_counts, with_counts
 
@@ -66,7 +75,7 @@ def load_recorded(origin: dict[str, Any]) -> WordVectors:
     return WordVectors.load(**origin)
 
 
-def _read(source: PathLike, format: str | None, limit: int | None) -> Parts:
+def _read(source: PathLike, format: str | None, limit: int | None, verify: bool) -> Parts:
     path, member = _locate(source)
     chosen = format or _formats.recognise(path, member)
     if chosen == "gensim":
@@ -77,8 +86,8 @@ def _read(source: PathLike, format: str | None, limit: int | None) -> Parts:
                 f"{source} is a pickle, and opening one can run any code. If it is gensim's and "
                 'you trust it, pass format="gensim", or rename it to end in .kv or .model.'
             )
-    if chosen in ("compose", "gensim"):  # These map their arrays as they are.
-        return _formats.read(path, member, chosen, limit)
+    if chosen in ("compose", "gensim"):  # These need no converting.
+        return _formats.read(path, member, chosen, limit, verify)
     return _converted.read_once(
         path, (member, chosen), limit, lambda: _formats.read(path, member, chosen, limit)
     )

@@ -75,6 +75,7 @@ class WordVectors:
         limit: int | None = None,
         counts: PathLike | Mapping[str, float] | None = None,
         pickle_by: Literal["value", "path"] = "value",
+        verify: bool = True,
     ) -> Self:
         """Read a table from a file, a folder or a published name.
 
@@ -99,6 +100,9 @@ class WordVectors:
         pickle_by : {"value", "path"}, default="value"
             With ``"path"``, a pickle holds the source and the table's fingerprint instead of the
             table, and unpickling reads the source again.
+        verify : bool, default=True
+            Check all of a folder that `save` wrote. With False, only the size and ends of an array
+            over 256 MiB are checked, so that it opens at once.
 
         Returns
         -------
@@ -107,7 +111,7 @@ class WordVectors:
         from compose.vectors._loading import load
 
         check_choice("pickle_by", pickle_by, ("value", "path"))
-        return cls._of(*load(source, format, limit, counts), by_path=pickle_by == "path")
+        return cls._of(*load(source, format, limit, counts, verify), by_path=pickle_by == "path")
 
     @classmethod
     def from_gensim(cls, kv: Any, *, copy: bool | Literal["auto"] = "auto") -> Self:
@@ -133,7 +137,7 @@ class WordVectors:
         return cls._of(from_gensim(kv, copy))
 
     def save(self, folder: PathLike) -> None:
-        """Write the table to a folder of JSON and ``.npy`` files, which `load` opens at once.
+        """Write the table to a folder of JSON and ``.npy`` files, which `load` checks and opens.
 
         Parameters
         ----------

@@ -60,7 +60,7 @@ def content(folder):
 
 def rewrite(folder, change):
     """Change a folder as a faulty writer would: with checksums that agree."""
-    arrays, settings = STORE.read(folder)
+    arrays, settings, _ = STORE.read(folder)
     change(arrays, settings)
     STORE.write(folder, arrays, settings)
 
@@ -361,7 +361,7 @@ def test_wrong_settings_are_refused(table, texts, folder, change, message):
 )
 def test_arrays_that_do_not_fit_never_reach_a_kernel(table, texts, folder, method, spoil):
     method(table).fit(texts).save(folder)
-    arrays, settings = STORE.read(folder)
+    arrays, settings, _ = STORE.read(folder)
     names = [name for name in arrays if name.startswith("arrays/")]
     assert len(names) >= 2
     for name in names:

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from compose import WordVectors
+from compose import WordVectors, _store
 from compose.vectors import _converted, _formats
+from tests.damage import flip_a_bit
 from tests.inputs import write_word2vec
 
 # Loads argv[1] through the cache. With argv[2], dies in the middle of writing the entry.
@@ -46,7 +47,8 @@ def is_mapped(array):
     return isinstance(array, np.memmap) or (hasattr(array, "base") and is_mapped(array.base))
 
 
-def test_a_file_is_parsed_once_and_then_mapped(source, reads):
+def test_a_file_is_parsed_once_and_then_mapped(source, reads, monkeypatch):
+    monkeypatch.setattr(_store, "LARGEST_READ", 1 << 20)
     path, table = source
     assert len(WordVectors.load(path, limit=5)) == 5
     for _ in range(2):
@@ -73,6 +75,16 @@ def test_a_damaged_entry_is_made_again(source, reads, name):
     WordVectors.load(path)
     (entries()[0] / name).write_bytes(b"{")
     assert {WordVectors.load(path).fingerprint for _ in range(2)} == {table.fingerprint}
+    assert len(reads) == 2
+
+
+def test_an_entry_that_is_not_mapped_is_checked_whole(source, reads, monkeypatch):
+    monkeypatch.setattr(_store, "_LONG", 1 << 10)
+    monkeypatch.setattr(_store, "_END", 1 << 8)
+    path, table = source
+    WordVectors.load(path)
+    flip_a_bit(entries()[0] / "matrix.npy")
+    assert WordVectors.load(path).fingerprint == table.fingerprint
     assert len(reads) == 2
 
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from compose._checks import as_path, check_exists
+from compose._checks import as_path, check_exists, check_flag
 from compose._core._fit import FIT, check_per_call, learnt, set_fit
 from compose._core.storage import _saved_table, _saved_tokenizer
 from compose._core.storage._exporting import STORE, import_checked
 from compose._core.storage._saving import OUTPUT_CONFIG
 from compose._core.storage._values import from_json
 from compose._registry import find, methods
-from compose._store import Arrays
+from compose._store import Arrays, Content
 from compose._types import PathLike
 from compose.exceptions import ComposeError, FormatError, ParameterError
 from compose.vectors import WordVectors
@@ -28,6 +28,7 @@ def load(
     *,
     vectors: Any = None,
     tokenizer: Callable[[str], Iterable[str]] | None = None,
+    verify: bool = True,
 ) -> Composer:
     """Open a composer that `Composer.save` wrote. Nothing in the folder is run or imported.
 
@@ -40,6 +41,9 @@ def load(
         fingerprint of the one that was saved.
     tokenizer : callable, optional
         The tokenizer, if that was a callable. It must split some sample texts as that one did.
+    verify : bool, default=True
+        Check all of the folder. With False, only the size and ends of an array over 256 MiB are
+        checked, so that it opens at once.
 
     Returns
     -------
@@ -57,19 +61,19 @@ def load(
     array([4., 2.], dtype=float32)
     """
     folder = as_path("folder", folder)
+    check_flag("verify", verify)
     check_exists(folder, "saved composer")
-    arrays, settings = STORE.read(folder)
+    content = STORE.read(folder, verify)
     try:
-        return _build(folder, arrays, settings, vectors, tokenizer)
+        return _build(folder, content, vectors, tokenizer, verify)
     except ComposeError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         raise STORE.damaged(folder, error) from error
 
 
-def _build(
-    folder: Path, arrays: Arrays, settings: dict[str, Any], vectors: Any, tokenizer: Any
-) -> Composer:
+def _build(folder: Path, content: Content, vectors: Any, tokenizer: Any, verify: bool) -> Composer:
+    arrays, settings, _ = content
     method = _method(folder, settings["method"])
     parameters = _decode_each(settings["parameters"], arrays)
     declared = inspect.signature(method).parameters
@@ -87,7 +91,7 @@ def _build(
             f"The composer in {folder} and the class {method.__name__} differ in the parameter "
             f"{min(odd)!r}. Load it with the release, and the definition, that saved it."
         )
-    table = _saved_table.recover(folder, settings["table"], arrays, vectors)
+    table = _saved_table.recover(folder, content, vectors, verify)
     is_default = vectors is None and settings["table"]["kind"] == "built-in"
     composer = method(**parameters, vectors=None if is_default else table)
     try:

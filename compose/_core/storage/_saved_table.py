@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from compose._store import Arrays
+from compose._store import Arrays, Content
 from compose.exceptions import FormatError, ParameterError
 from compose.vectors import WordVectors
 from compose.vectors._interface import BUILT_IN, STORE, built_in, from_stored, resolve, to_stored
@@ -26,8 +26,9 @@ def describe(table: WordVectors, include: bool) -> tuple[Arrays, dict[str, Any]]
     return {_PREFIX + name: array for name, array in arrays.items()}, {"kind": "included", **entry}
 
 
-def recover(folder: Path, entry: dict[str, Any], arrays: Arrays, given: Any) -> WordVectors:
+def recover(folder: Path, content: Content, given: Any, verify: bool) -> WordVectors:
     """Return the table that the composer was saved with, from `given` if that is not None."""
+    entry = content.settings["table"]
     wanted = _summary(entry["n_words"], entry["dim"], entry["fingerprint"])
     if given is not None:
         table = resolve(given)
@@ -53,7 +54,12 @@ def recover(folder: Path, entry: dict[str, Any], arrays: Arrays, given: Any) -> 
                 "or pass that table as vectors."
             )
         case "included":
-            return _included(folder, entry, arrays)
+            table = _included(folder, entry, content.arrays)
+            # The first release kept no checksum of all of a long file.
+            needs_check = verify and any(name.startswith(_PREFIX) for name in content.unchecked)
+            if needs_check and table.fingerprint != entry["fingerprint"]:
+                raise ValueError("its table has changed since it was saved")
+            return table
     raise ValueError(f"its table is of the unknown kind {entry['kind']!r}")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from compose._checks import brief
 from compose.exceptions import FormatError
 from compose.text._interface import open_content
-from compose.vectors._formats import _recognise
+from compose.vectors._formats import _folder, _recognise
 from compose.vectors._parts import Parts
 
 FILE_FORMATS = ("word2vec", "word2vec-binary", "glove", "fasttext")
@@ -14,9 +14,8 @@ _MODULES = {
     "gensim": "_pickled",
     "spacy": "_spacy",
     "model2vec": "_model2vec",
-    "compose": "_folder",
 }
-FORMATS = (*FILE_FORMATS, *_MODULES)
+FORMATS = (*FILE_FORMATS, *_MODULES, "compose")
 
 
 def recognise(path: Path, member: str | None) -> str:
@@ -27,14 +26,18 @@ def recognise(path: Path, member: str | None) -> str:
         return _recognise.file(file.read(_recognise.HEAD), _name(path, member))
 
 
-def read(path: Path, member: str | None, format: str, limit: int | None) -> Parts:
-    """Read a file or folder in a given format."""
+def read(
+    path: Path, member: str | None, format: str, limit: int | None, verify: bool = True
+) -> Parts:
+    """Read a file or folder in a given format. Only the library's own has anything to `verify`."""
     wants_file = format in (*FILE_FORMATS, "gensim")
     if path.is_dir() == wants_file or (member and format not in FILE_FORMATS):
         kind = "a file" if wants_file else "a folder"
         raise FormatError(f"format={brief(format)} needs {kind}, and {_name(path, member)} is not.")
     if format in FILE_FORMATS:
         return _read_file(path, member, format, limit)
+    if format == "compose":
+        return _folder.read(path, verify).head(limit)
     parts: Parts = import_module(f"{__name__}.{_MODULES[format]}").read(path)
     return parts.head(limit)
 

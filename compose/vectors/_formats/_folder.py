@@ -19,11 +19,11 @@ def write(parts: Parts, folder: Path) -> None:
     STORE.write(folder, *to_stored(parts))
 
 
-def read(folder: Path) -> Parts:
-    """Open a saved table."""
-    stored = STORE.read(folder)
+def read(folder: Path, verify: bool = True) -> Parts:
+    """Open a saved table. Without `verify`, only the ends of a mapped array are checked."""
+    arrays, settings, _ = STORE.read(folder, verify)
     try:
-        return from_stored(*stored)
+        return from_stored(arrays, settings)
     except (ValueError, LookupError, TypeError) as error:
         raise STORE.damaged(folder, error) from None
 
