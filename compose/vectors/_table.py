@@ -265,7 +265,10 @@ def _from_arrays(arrays: dict[str, Any], settings: dict[str, Any]) -> WordVector
 
 def _from_origin(origin: dict[str, Any], fingerprint: str) -> WordVectors:
     is_built_in = {name: value for name, value in origin.items() if value} == {"source": BUILT_IN}
-    table = built_in() if is_built_in else WordVectors.load(**origin, pickle_by="path")
+    # The fingerprint checks all of it.
+    table = (
+        built_in() if is_built_in else WordVectors.load(**origin, pickle_by="path", verify=False)
+    )
     if table.fingerprint != fingerprint:
         raise FormatError(
             f"The table at {origin['source']} is not the one that was pickled. "
