@@ -13,6 +13,7 @@ from compose import Additive, WordVectors, _store
 from compose.exceptions import FormatError, ParameterError
 from compose.vectors._interface import built_in
 from tests.damage import flip_a_bit
+from tests.inputs import require_module
 
 KINDS = {
     "table": (WordVectors.save, WordVectors.load),
@@ -114,3 +115,11 @@ def test_a_change_between_checking_and_reading_is_noticed(table, tmp_path, monke
     monkeypatch.setattr(np, "load", load_late)
     with pytest.raises(FormatError, match=r"words\.npy changed while"):
         WordVectors.load(tmp_path)
+
+
+def test_gensims_arrays_are_not_mapped_either(table, tmp_path):
+    require_module("gensim")
+    table.to_gensim().save(str(tmp_path / "table.kv"), sep_limit=1000)
+    loaded = WordVectors.load(tmp_path / "table.kv")
+    flip_a_bit(tmp_path / "table.kv.vectors.npy")
+    assert_array_equal(loaded.matrix, table.matrix)
