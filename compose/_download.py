@@ -1,22 +1,20 @@
 """Fetch a file whole and verified, or not at all."""
 
 import math
-import shutil
 import sys
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, TypeVar
 
+from compose._atomic import remove_abandoned
 from compose.exceptions import DownloadError
 
 M = TypeVar("M")
 
-# In seconds: how long a server may be silent, and how long a partial file may lie untouched.
-_TIMEOUT, _ABANDONED = 30, 3600
+_TIMEOUT = 30  # how many seconds a server may be silent
 
 
 class MirrorError(Exception):
@@ -62,7 +60,7 @@ def try_mirrors(
     for mirror in mirrors:
         try:
             cache.mkdir(parents=True, exist_ok=True)
-            _remove_abandoned(cache)
+            remove_abandoned(cache.glob(".*.partial"))
             with TemporaryDirectory(".partial", ".download.", cache) as scratch:
                 install(mirror, Path(scratch))
             return mirror
@@ -104,12 +102,3 @@ def retrieve(url: str, path: Path, checksum: str | None = None, limit: float = m
     finally:
         logger.removeFilter(quiet)
     return path
-
-
-def _remove_abandoned(cache: Path) -> None:
-    """Free the space that killed downloads took up."""
-    for path in cache.glob(".*.partial"):
-        with suppress(OSError):
-            written = max(each.stat().st_mtime for each in (path, *path.rglob("*")))
-            if time.time() - written > _ABANDONED:
-                (shutil.rmtree if path.is_dir() else Path.unlink)(path)

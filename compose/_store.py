@@ -48,7 +48,7 @@ class Store(NamedTuple):
             files, whole = {}, {}
             for name, array in arrays.items():
                 path = folder / f"{name}.npy"
-                path.parent.mkdir(parents=True, exist_ok=True)
+                path.parent.mkdir(exist_ok=True)
                 np.save(path, array, allow_pickle=False)
                 files[f"{name}.npy"] = _describe(path)
                 if path.stat().st_size > _LONG:

@@ -12,17 +12,8 @@ import compose
 from compose import Additive, WordVectors, _store
 from compose.exceptions import FormatError, ParameterError
 from compose.vectors._interface import built_in
-from tests.damage import flip_a_bit
+from tests.damage import each_kind, flip_a_bit
 from tests.inputs import require_module
-
-KINDS = {
-    "table": (WordVectors.save, WordVectors.load),
-    "composer": (
-        lambda table, folder: Additive(table).save(folder),
-        lambda folder, **options: compose.load(folder, **options).vectors,
-    ),
-}
-each_kind = pytest.mark.parametrize(("save", "load"), KINDS.values(), ids=KINDS)
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ the point, so of an array that is mapped only the size and ends are checked.
 
 import hashlib
 import shutil
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from compose._atomic import remove_abandoned
 from compose._cache import cache_folder
 from compose.exceptions import ComposeError
 from compose.vectors._formats import _folder
@@ -19,7 +19,6 @@ from compose.vectors._parts import Parts
 
 _SMALLEST = 1 << 24
 _READERS_VERSION = 1  # Raise this when a reader's result changes.
-_ABANDONED_AFTER = 3600  # seconds
 
 
 def state(path: Path) -> list[tuple[int, int, int]]:
@@ -55,10 +54,10 @@ def read_once(path: Path, how: object, limit: int | None, read: Callable[[], Par
 
 def _sweep(root: Path, source: str, stem: str) -> None:
     """Remove the entries of a source's earlier states, and what killed processes left."""
-    stale = [entry for entry in root.glob(f"{source}-*") if not entry.name.startswith(stem)]
-    oldest = time.time() - _ABANDONED_AFTER
-    for folder in stale + [entry for entry in root.glob(".*") if entry.stat().st_mtime < oldest]:
-        shutil.rmtree(folder, ignore_errors=True)
+    for entry in root.glob(f"{source}-*"):
+        if not entry.name.startswith(stem):
+            shutil.rmtree(entry, ignore_errors=True)
+    remove_abandoned(root.glob(".*"))
 
 
 def _digest(*values: object) -> str:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from compose._atomic import recover
 from compose._checks import (
     as_path,
     check_choice,
@@ -99,7 +100,8 @@ def _locate(source: PathLike) -> tuple[Path, str | None]:
         return Path(__file__).with_name(BUILT_IN), None
     if is_name(source):
         return split_member(_published.fetch(str(source)))
-    path, member = split_member(as_path("source", source))
+    recover(path := as_path("source", source))
+    path, member = split_member(path)
     if not path.exists():
         if re.match(r"\w+://", str(source)):
             raise MissingFileError(f"{source} is an address. Download it, and pass the file.")

@@ -9,7 +9,7 @@ import pytest
 
 from compose import WordVectors, _store
 from compose.vectors import _converted, _formats
-from tests.damage import flip_a_bit
+from tests.damage import age, flip_a_bit
 from tests.inputs import write_word2vec
 
 # Loads argv[1] through the cache. With argv[2], dies in the middle of writing the entry.
@@ -105,7 +105,7 @@ def test_processes_that_race_or_are_killed(source):
     command = [sys.executable, "-c", SCRIPT, path]
     assert subprocess.run([*command, "die"]).returncode == 9
     (abandoned,) = entries()
-    os.utime(abandoned, (0, 0))
+    age(abandoned)
     racers = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(4)]
     assert {racer.communicate()[0].strip() for racer in racers} == {table.fingerprint}
     assert [entry.name.endswith("-all") for entry in entries()] == [True]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from compose._atomic import recover
 from compose._checks import as_path, check_exists, check_flag
 from compose._core._fit import FIT, check_per_call, learnt, set_fit
 from compose._core.storage import _saved_table, _saved_tokenizer
@@ -62,6 +63,7 @@ def load(
     """
     folder = as_path("folder", folder)
     check_flag("verify", verify)
+    recover(folder)
     check_exists(folder, "saved composer")
     content = STORE.read(folder, verify)
     try:
