@@ -3,6 +3,7 @@
 __all__ = [
     "ComposeError",
     "ComposeWarning",
+    "DiskFullError",
     "DivergenceError",
     "DownloadError",
     "EmptyTextError",
@@ -46,6 +47,10 @@ class MissingFileError(ComposeError, FileNotFoundError):
 
 class DownloadError(ComposeError, OSError):
     """A file could not be fetched, or is not the one that was published."""
+
+
+class DiskFullError(ComposeError, OSError):
+    """A file could not be written, since the disk or the user's quota is full."""
 
 
 class DivergenceError(ComposeError, ArithmeticError):
