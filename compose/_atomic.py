@@ -4,6 +4,7 @@ Work is done under a hidden name that ends in ``.partial``. A folder that is com
 ``.ready``, and the one that it replaces ``.old``, so the names tell how far a killed save got.
 """
 
+import errno
 import glob
 import json
 import os
@@ -16,11 +17,26 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from compose._checks import check_exists
-from compose.exceptions import InputError
+from compose.exceptions import DiskFullError, InputError
 
 _ABANDONED_AFTER = 3600  # seconds
 # An empty folder may be the working folder or a mounted volume, so it is filled from inside.
 _INSIDE = f".new.{'[0-9a-f]' * 12}"
+
+
+@contextmanager
+def writing(what: Path | str) -> Iterator[None]:
+    """Give the error for a full disk if the block meets one. An inner block's error stands."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT) or isinstance(error, DiskFullError):
+            raise
+        raise DiskFullError(
+            error.errno,
+            f"The disk is full, so {what} could not be written ({os.strerror(error.errno)}). "
+            "Make room, or choose another place.",
+        ) from error
 
 
 @contextmanager
@@ -33,10 +49,11 @@ def new_file(target: Path) -> Iterator[Path]:
     remove_abandoned(_left_beside(target))
     scratch = _scratch(target.parent, _prefix(target))
     try:
-        yield scratch
-        if target.exists():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
+        with writing(target):
+            yield scratch
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -80,17 +97,18 @@ def new_folder(target: Path, marker: str) -> Iterator[Path]:
     scratch = _scratch(target, ".new.") if is_empty else _scratch(target.parent, _prefix(target))
     ready, old = scratch.with_suffix(".ready"), scratch.with_suffix(".old")
     try:
-        scratch.mkdir(parents=True)
-        yield scratch
-        scratch.rename(ready)
-        if is_empty:
-            _move_out(ready)
-            return
-        if target.exists():
-            shutil.copymode(target, ready)
-            target.rename(old)
-        with suppress(FileNotFoundError):  # Another process has taken this save for a killed one.
-            ready.rename(target)
+        with writing(target):
+            scratch.mkdir(parents=True)
+            yield scratch
+            scratch.rename(ready)
+            if is_empty:
+                _move_out(ready)
+                return
+            if target.exists():
+                shutil.copymode(target, ready)
+                target.rename(old)
+            with suppress(FileNotFoundError):  # A load took this save for a killed one.
+                ready.rename(target)
     finally:
         recover(target)
         if old.exists() and not target.exists():

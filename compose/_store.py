@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ class Store(NamedTuple):
             for name, array in arrays.items():
                 path = folder / f"{name}.npy"
                 path.parent.mkdir(exist_ok=True)
-                np.save(path, array, allow_pickle=False)
+                save_array(path, array)
                 files[f"{name}.npy"] = _describe(path)
                 if path.stat().st_size > _LONG:
                     whole[f"{name}.npy"] = _crc32(path)
@@ -94,6 +95,12 @@ class Store(NamedTuple):
             f"The {self.kind} in {folder} is damaged: {cause}. Copy it again, or delete it "
             "and save anew."
         )
+
+
+def save_array(path: Path, array: NDArray[Any]) -> None:
+    """Write a ``.npy`` file. NumPy gets only `write`, since given a file it hides a full disk."""
+    with path.open("wb") as file:
+        np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
 def _load_all(folder: Path, manifest: dict[str, Any], verify: bool) -> Content:

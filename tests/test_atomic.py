@@ -1,5 +1,6 @@
 """A save may be stopped at any point, or meet another."""
 
+import errno
 import os
 import shutil
 from itertools import count
@@ -9,8 +10,8 @@ import pytest
 
 from compose import WordVectors, _store
 from compose._atomic import new_file, new_folder
-from compose.exceptions import ComposeError
-from tests.damage import age, each_kind
+from compose.exceptions import ComposeError, DiskFullError
+from tests.damage import age, each_kind, fill_disk
 
 OLD, NEW, NEXT = (WordVectors([word], [[1, 0.3]]) for word in ("old", "new", "next"))
 each_start = pytest.mark.parametrize("start", ["absent", "empty", "saved"])
@@ -173,3 +174,14 @@ def test_an_abandoned_file_is_removed_by_a_later_write(tmp_path):
     with new_file(tmp_path / "out") as scratch:
         scratch.touch()
     assert hidden(tmp_path / "out") == []
+
+
+@each_kind
+@pytest.mark.parametrize("pattern", ["words.npy", "matrix.npy", "*.json"])
+def test_a_full_disk_is_named(table, tmp_path, monkeypatch, save, load, pattern):
+    save(OLD, folder := tmp_path / "model")
+    fill_disk(monkeypatch, pattern)
+    with pytest.raises(DiskFullError, match=r"disk is full, so .*model could not") as caught:
+        save(table, folder)
+    assert caught.value.errno == errno.ENOSPC
+    assert (word_in(folder, load), hidden(folder)) == ("old", [])

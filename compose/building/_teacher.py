@@ -14,6 +14,7 @@ import numpy as np
 from compose._atomic import new_file
 from compose._checks import import_extra, refuse
 from compose._encoded import checked_matrix
+from compose._store import save_array
 from compose._types import Floats
 from compose.exceptions import ParameterError
 
@@ -56,8 +57,8 @@ class Teacher:
             self._has_changed = True
         vectors = self._unit_vectors(texts).astype(np.float16)
         path = self._cache / f"{key}-{hashlib.sha256(vectors.data).hexdigest()[:16]}.npy"
-        with new_file(path) as scratch, scratch.open("wb") as file:
-            np.save(file, vectors)
+        with new_file(path) as scratch:
+            save_array(scratch, vectors)
         return path
 
     def _unit_vectors(self, texts: list[str]) -> Floats:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from compose._atomic import writing
 from compose.cli._fitting import Load, fit_on
 from compose.cli._options import (
     Column,
@@ -65,7 +66,11 @@ def embed(
     values = [value for _, value in map(parse_setting, settings or [])]
     check_not_input(out, [locate(texts)[0], vectors, *values])
     _target.check_folders(out, save, load)
-    with _target.new_output(out) as scratch, open_texts(texts, request) as file:
+    with (
+        _target.new_output(out) as scratch,
+        writing(_target.TEMPORARY),  # Reading a pipe and fitting keep copies there.
+        open_texts(texts, request) as file,
+    ):
         n_rows, integer_ids = survey(file)
         if load is None:
             composer = build(method, vectors, settings, has_corpus=True)
@@ -76,7 +81,7 @@ def embed(
             check_not_input(out, composer.get_params().values())
         shape = Shape(n_rows, list(composer.get_feature_names_out()), id_column, integer_ids)
         parts = encode_parts(file, composer, n_rows, "Composing")
-        with scratch.open("wb") as output:
+        with writing(out or _target.TEMPORARY), scratch.open("wb") as output:
             WRITERS[format](output, shape, ((ids_of(part, shape), rows) for part, rows in parts))
         if save is not None:
             # Threads and progress bars belong to this run, and not to whoever loads the composer.

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from compose._atomic import check_replaceable, new_file
+from compose._atomic import check_replaceable, new_file, writing
 from compose._checks import check_choice, import_extra, refuse
 from compose.cli._writers import VECTOR, WRITERS
 from compose.exceptions import InputError, ParameterError
 
 _SUFFIXES = {f".{name}": name for name in WRITERS} | {".ndjson": "jsonl", ".pq": "parquet"}
+TEMPORARY = "a file in the temporary folder (TMPDIR)"
 
 
 def choose_format(out: Path | None, format: str | None, id_column: str | None) -> str:
@@ -66,9 +67,9 @@ def new_output(out: Path | None) -> Iterator[Path]:
             scratch.touch()
             yield scratch
         return
-    with TemporaryDirectory() as folder:
+    with writing(TEMPORARY), TemporaryDirectory() as folder:
         scratch = Path(folder, "vectors")
         yield scratch
-        with scratch.open("rb") as file:
+        with writing("standard output"), scratch.open("rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+            sys.stdout.buffer.flush()

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 from compose import SIF, building
 from compose.cli import _parts
 from compose.cli._writers import WRITERS, Shape
+from tests.damage import fill_disk
 from tests.inputs import require_module
 
 TABLE = ("--vectors", "table.txt")
@@ -164,6 +165,21 @@ def test_a_late_failure_prints_no_vectors(run):
     Path("in.txt").write_text("w1\n" * 20 + "\n")
     status, out, _ = run("embed", "in.txt", "--format", "csv", "--set", "on_empty=error", *ADDITIVE)
     assert (status, out) == (1, "")
+
+
+@pytest.mark.parametrize("format", ["npy", *FORMATS], indirect=True)
+def test_a_full_disk_is_named(run, monkeypatch, format):
+    Path("out").write_text("kept")
+    fill_disk(monkeypatch, "*.partial")
+    status, _, notes = run("embed", "texts.txt", "-o", "out", "--format", format, *ADDITIVE)
+    assert (status, "The disk is full, so out could not be written" in notes) == (1, True)
+    assert (Path("out").read_text(), list(Path().glob(".*"))) == ("kept", [])
+
+
+def test_a_full_temporary_folder_is_not_blamed_on_the_output(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"w1\n")))
+    fill_disk(monkeypatch, "copy")
+    assert "TMPDIR" in run("embed", "-", "-o", "out.npy", *ADDITIVE)[2]
 
 
 def test_distill_takes_a_column(run, table, monkeypatch):

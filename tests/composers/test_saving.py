@@ -21,7 +21,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import compose
-from compose import GEM, SIF, Additive, Composer, WordVectors, _registry
+from compose import GEM, SIF, Additive, Composer, WordVectors, _registry, _store
 from compose._core import STORE, from_json, to_json
 from compose._core.storage import _pickling
 from compose.exceptions import FormatError, InputError, MissingFileError, ParameterError
@@ -278,14 +278,14 @@ def test_what_would_not_load_is_not_saved(table, texts, folder):
 
 def test_a_full_disk_leaves_the_old_folder_whole(table, texts, folder, monkeypatch):
     SIF(table).fit(texts).save(folder)
-    before, save = content(folder), np.save
+    before, save = content(folder), _store.save_array
 
-    def fill_up(path, array, **options):
+    def fill_up(path, array):
         if path.parent.name == "table":
             raise OSError("No space left on device")
-        save(path, array, **options)
+        save(path, array)
 
-    monkeypatch.setattr(np, "save", fill_up)
+    monkeypatch.setattr(_store, "save_array", fill_up)
     with pytest.raises(OSError, match="No space"):
         GEM(table).fit(texts).save(folder)
     assert content(folder) == before
