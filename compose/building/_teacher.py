@@ -44,22 +44,30 @@ class Teacher:
         rows come out the same again, and none is after one has failed that test.
         """
         key = hashlib.sha256(json.dumps([self._identity, texts]).encode()).hexdigest()[:32]
-        if not self._has_changed and (kept := sorted(self._cache.glob(f"{key}-*.npy"))):
+        if not self._has_changed and (kept := self._kept(key)):
             sample = np.unique(np.linspace(0, len(texts) - 1, 3 + len(texts) // 128, dtype=int))
             expected = self._unit_vectors([texts[at] for at in sample])
-            for path in sorted(kept, key=lambda path: -path.stat().st_mtime_ns):
-                with suppress(ValueError, EOFError):
-                    if (rows := np.load(path)).shape != (len(texts), self._width):
-                        continue
-                    if expected.any() and np.abs(rows[sample] - expected).max() < _TOLERANCE:
-                        self.n_reused += len(texts)
-                        return path
+            for path, rows in kept.items():
+                if rows.shape != (len(texts), self._width):
+                    continue
+                if expected.any() and np.abs(rows[sample] - expected).max() < _TOLERANCE:
+                    self.n_reused += len(texts)
+                    return path
             self._has_changed = True
         vectors = self._unit_vectors(texts).astype(np.float16)
-        path = self._cache / f"{key}-{hashlib.sha256(vectors.data).hexdigest()[:16]}.npy"
+        path = self._cache / f"{key}-{_digest(vectors)}.npy"
         with new_file(path) as scratch:
             save_array(scratch, vectors)
         return path
+
+    def _kept(self, key: str) -> dict[Path, Any]:
+        """Read a key's files, the newest first, but for those whose name is not their digest."""
+        kept, paths = {}, self._cache.glob(f"{key}-*.npy")
+        for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns):
+            with suppress(Exception):  # A damaged header can raise anything.
+                if path.stem == f"{key}-{_digest(rows := np.load(path))}":
+                    kept[path] = rows
+        return kept
 
     def _unit_vectors(self, texts: list[str]) -> Floats:
         name = f"The teacher {self.name}"
@@ -73,6 +81,10 @@ class Teacher:
 def unit(rows: Any) -> Any:
     """Return rows of length one, or zero."""
     return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+
+
+def _digest(vectors: Any) -> str:
+    return hashlib.sha256(vectors.data).hexdigest()[:16]
 
 
 def _code_of(function: Any) -> str:

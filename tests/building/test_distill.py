@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from compose import Additive, WordVectors
-from compose.building import _distill, distill
+from compose.building import _distill, _teacher, distill
 from compose.cli import main
-from compose.exceptions import InputError, ParameterError
+from compose.exceptions import DiskFullError, InputError, ParameterError
+from tests.damage import fill_disk, flip_a_bit
 from tests.inputs import lines, require_module, shared
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -71,6 +72,30 @@ def test_an_interrupted_run_resumes(russian, tmp_path, monkeypatch):
     resumed = Teacher()
     assert distill(resumed, russian, cache=tmp_path).fingerprint == expected.fingerprint
     assert 300 <= resumed.n_seen < 350
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        flip_a_bit,
+        lambda path: path.write_bytes(path.read_bytes()[:-1]),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"}", b"|", 1)),
+    ],
+)
+def test_only_damaged_outputs_are_encoded_again(russian, tmp_path, damage):
+    chunks = russian[:100], russian[100:200]
+    paths = [_teacher.Teacher(Teacher(), tmp_path).teach(texts) for texts in chunks]
+    whole = paths[0].read_bytes()
+    damage(paths[0])
+    again = _teacher.Teacher(Teacher(), tmp_path)
+    assert [again.teach(texts) for texts in chunks] == paths
+    assert (paths[0].read_bytes(), again.n_reused) == (whole, 100)
+
+
+def test_a_full_cache_is_named(russian, tmp_path, monkeypatch):
+    fill_disk(monkeypatch, "*.partial")
+    with pytest.raises(DiskFullError, match=tmp_path.name):
+        distill(Teacher(), russian, cache=tmp_path)
 
 
 def test_another_teacher_does_not_get_the_first_ones_outputs(russian, tmp_path):
