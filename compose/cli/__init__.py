@@ -4,8 +4,13 @@ Each command imports what it needs when it runs, so that ``--help`` answers at o
 """
 
 import io
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
 
 import typer
 
@@ -53,7 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
     """
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack some of the characters.
         sys.stdout.reconfigure(errors="backslashreplace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _exiting_on_sigterm():
         warnings.simplefilter("always", ComposeWarning)
         warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
         try:
@@ -61,3 +66,22 @@ def main(arguments: list[str] | None = None) -> None:
         except (ComposeError, OSError) as error:
             note(f"Error: {error}")
             sys.exit(1)
+
+
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """Let SIGTERM unwind the stack, which removes scratch files, unless the caller handles it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, _exit)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _exit(number: int, _: object) -> NoReturn:
+    signal.signal(number, signal.SIG_IGN)  # A second one would cut the cleaning short.
+    sys.exit(128 + number)

@@ -2,7 +2,10 @@ import csv
 import gzip
 import io
 import json
+import signal
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -180,6 +183,26 @@ def test_a_full_temporary_folder_is_not_blamed_on_the_output(run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"w1\n")))
     fill_disk(monkeypatch, "copy")
     assert "TMPDIR" in run("embed", "-", "-o", "out.npy", *ADDITIVE)[2]
+
+
+@pytest.mark.parametrize("options", [("-o", "out.csv"), ("--format", "csv")])
+def test_sigterm_leaves_nothing_behind(run, monkeypatch, options):
+    def terminate(*_):
+        assert callable(signal.getsignal(signal.SIGTERM))
+        signal.raise_signal(signal.SIGTERM)
+
+    before = set(Path().iterdir())
+    monkeypatch.setattr(tempfile, "tempdir", str(Path.cwd()))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"w1\n")))
+    monkeypatch.setattr(_parts, "ids_of", terminate)
+    assert run("embed", "-", *options, *ADDITIVE) == (143, "", "")
+    assert set(Path().iterdir()) == before
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_the_command_runs_on_any_thread(run):
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(run, "embed", "texts.txt", "-o", "out.npy", *ADDITIVE).result()[0] == 0
 
 
 def test_distill_takes_a_column(run, table, monkeypatch):
