@@ -48,7 +48,7 @@ def convert(
         Path | None, typer.Option(help="A file of 'word count' lines to store with the table.")
     ] = None,
 ) -> None:
-    """Save a table in the library's own format, which opens at once."""
+    """Save a table in the library's own format, which needs no parsing."""
     from compose.vectors import WordVectors
     from compose.vectors._interface import STORE
 
