@@ -5,6 +5,7 @@ from compose import _terminal
 __all__ = [
     "ComposeError",
     "ComposeWarning",
+    "DiskFullError",
     "DivergenceError",
     "DownloadError",
     "EmptyTextError",
@@ -52,6 +53,10 @@ class MissingFileError(ComposeError, FileNotFoundError):
 
 class DownloadError(ComposeError, OSError):
     """A file could not be fetched, or is not the one that was published."""
+
+
+class DiskFullError(ComposeError, OSError):
+    """A file could not be written, since the disk or the user's quota is full."""
 
 
 class DivergenceError(ComposeError, ArithmeticError):

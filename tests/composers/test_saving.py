@@ -21,7 +21,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import compose
-from compose import GEM, SIF, Additive, Composer, WordVectors, _registry
+from compose import GEM, SIF, Additive, Composer, WordVectors, _registry, _store
 from compose._core import STORE, from_json, to_json
 from compose._core.storage import _pickling
 from compose.exceptions import FormatError, InputError, MissingFileError, ParameterError
@@ -60,7 +60,7 @@ def content(folder):
 
 def rewrite(folder, change):
     """Change a folder as a faulty writer would: with checksums that agree."""
-    arrays, settings = STORE.read(folder)
+    arrays, settings, _ = STORE.read(folder)
     change(arrays, settings)
     STORE.write(folder, arrays, settings)
 
@@ -278,14 +278,14 @@ def test_what_would_not_load_is_not_saved(table, texts, folder):
 
 def test_a_full_disk_leaves_the_old_folder_whole(table, texts, folder, monkeypatch):
     SIF(table).fit(texts).save(folder)
-    before, save = content(folder), np.save
+    before, save = content(folder), _store.save_array
 
-    def fill_up(path, array, **options):
+    def fill_up(path, array):
         if path.parent.name == "table":
             raise OSError("No space left on device")
-        save(path, array, **options)
+        save(path, array)
 
-    monkeypatch.setattr(np, "save", fill_up)
+    monkeypatch.setattr(_store, "save_array", fill_up)
     with pytest.raises(OSError, match="No space"):
         GEM(table).fit(texts).save(folder)
     assert content(folder) == before
@@ -361,7 +361,7 @@ def test_wrong_settings_are_refused(table, texts, folder, change, message):
 )
 def test_arrays_that_do_not_fit_never_reach_a_kernel(table, texts, folder, method, spoil):
     method(table).fit(texts).save(folder)
-    arrays, settings = STORE.read(folder)
+    arrays, settings, _ = STORE.read(folder)
     names = [name for name in arrays if name.startswith("arrays/")]
     assert len(names) >= 2
     for name in names:
