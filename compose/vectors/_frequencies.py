@@ -12,8 +12,9 @@ from compose._checks import as_path, import_extra, refuse
 from compose._types import Doubles
 from compose.exceptions import ParameterError
 from compose.text._interface import string_at
+from compose.vectors._count_files import read_counts
 from compose.vectors._table import WordVectors
-from compose.vectors._word_lists import counts_by_row, is_mapping, read_counts
+from compose.vectors._word_lists import counts_by_row, is_mapping
 
 _ZIPF_SHIFT = 2.7
 _ALLOWED = (

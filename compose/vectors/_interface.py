@@ -1,5 +1,6 @@
 """What other folders use of this one, beyond its public names."""
 
+from compose.vectors._count_files import read_counts
 from compose.vectors._formats._folder import STORE, from_stored, to_stored
 from compose.vectors._frequencies import Probabilities, in_frequency_order, is_file, probabilities
 from compose.vectors._gensim import keyed_vectors
@@ -14,4 +15,4 @@ from compose.vectors._scan import DROPPED, UNKNOWN, UNSPACED
 from compose.vectors._splitter import Splitter, Tokenizer, Tokens, Trace, list_stop_words
 from compose.vectors._table import BUILT_IN, built_in
 from compose.vectors._unicode import alphabet, bert_alphabet, fold
-from compose.vectors._word_lists import by_row, is_mapping, read_counts
+from compose.vectors._word_lists import by_row, is_mapping

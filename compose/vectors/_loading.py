@@ -51,7 +51,8 @@ def load(
     limit = limit and int(limit)
     parts = _read(source, format, limit)
     if counts is not None:
-        from compose.vectors._word_lists import read_counts, with_counts
+        from compose.vectors._count_files import read_counts
+        from compose.vectors._word_lists import with_counts
 
         parts = with_counts(parts, read_counts(Path(counts)) if isinstance(counts, str) else counts)
     where = source if is_name(source) else as_path("source", source).absolute()

@@ -1,15 +1,14 @@
 """Match a user's list of words and numbers to the rows of a table."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from compose._checks import brief, check_exists, warn
+from compose._checks import brief, warn
 from compose._types import Doubles
-from compose.exceptions import FormatError, InputError, VocabularyWarning
-from compose.text._interface import pack, read_lines
+from compose.exceptions import InputError, VocabularyWarning
+from compose.text._interface import pack
 from compose.vectors import _scan
 from compose.vectors._parts import Parts, check_counts, check_numbers
 from compose.vectors._vocabulary import Vocabulary
@@ -61,25 +60,3 @@ def with_counts(parts: Parts, counts: Mapping[str, float]) -> Parts:
 def is_mapping(value: Any) -> bool:
     """Tell whether `value` maps keys to values, as a dict or a pandas Series does."""
     return hasattr(value, "keys") and hasattr(value, "items")
-
-
-def read_counts(path: Path) -> dict[str, float]:
-    """Read a file of ``word count`` lines. The counts of a repeated word are added up."""
-    check_exists(path, "file of word counts")
-    counts: dict[str, float] = {}
-    for number, line in enumerate(read_lines(path), 1):
-        if not (fields := line.rsplit(None, 1)):
-            continue
-        try:
-            word, count = fields[0].strip(" \t"), float(fields[1])
-        except (IndexError, ValueError):
-            count = np.nan
-        if not 0 <= count < np.inf:
-            raise FormatError(
-                f"{path}, line {number}: expected a word, a space and its count, "
-                f"but found {brief(line)}."
-            )
-        counts[word] = counts.get(word, 0) + count
-    if not any(counts.values()):
-        raise FormatError(f"{path} holds no count above zero.")
-    return counts
