@@ -1,6 +1,7 @@
 import pickle
 import struct
 
+import numpy as np
 import pytest
 
 from compose import WordVectors
@@ -127,3 +128,34 @@ def test_text_is_not_read_as_binary(load):
 
 def test_numbers_as_words_when_the_format_is_given(load):
     assert load("7 1 2\n8 3 4\n", format="glove").words == ("7", "8")
+
+
+def binary(words, matrix):
+    rows = (f"{word} ".encode() + row.tobytes() for word, row in zip(words, matrix, strict=True))
+    return b"%d %d\n" % matrix.shape + b"".join(rows)
+
+
+@pytest.mark.parametrize("key", ["route 66", "a b", "a ", "new york city", "hot dog", "東京 都"])
+@pytest.mark.parametrize("dim", [3, 10])
+def test_a_binary_word_with_a_space_is_refused(load, key, dim):
+    for seed in range(120):
+        words = ["the", "cat", "elephant"]
+        words.insert(seed % 4, key)
+        matrix = np.random.default_rng(seed).normal(size=(4, dim)).astype("<f4")
+        with pytest.raises(FormatError, match=r"a space in|goes on after"):
+            load(binary(words, matrix))
+
+
+def test_a_binary_word_with_a_space_is_named(load):
+    matrix = np.full((3, 3), 0.1234, "<f4")
+    matrix.view(np.uint8)[:, ::4] = 0x38
+    with pytest.raises(FormatError, match="row 2 seems to be that of 'route 66'"):
+        load(binary(["the", "route 66", "cat"], matrix))
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3, 50])
+@pytest.mark.parametrize("scale", [1e-19, 1e-3, 1, 1e6])
+def test_numbers_that_look_like_text_and_a_space_are_numbers(load, dim, scale):
+    matrix = np.random.default_rng(0).normal(0, scale, (5000, dim)).astype("<f4")
+    table = load(binary([f"w{row}" for row in range(5000)], matrix), format="word2vec-binary")
+    assert (table.matrix == matrix).all()
