@@ -14,6 +14,7 @@ from compose._atomic import new_file
 from compose._cache import cache_folder
 from compose._checks import import_extra, refuse, suggest
 from compose.exceptions import DownloadError, FormatError, MissingFileError, ParameterError
+from compose.vectors._formats._projector import is_pair
 from compose.vectors._published import NAMES
 
 _HUB_SOURCE = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?:/(.*))?", re.ASCII)
@@ -181,7 +182,8 @@ def _choose_file(
             f"hf:{repository.name}/{file} is not a table, nor part of one that this library "
             "recognises. Name a file of word vectors, or a static model's folder."
         )
-    return file, [file]
+    words = [each for each in repository.files if ".tsv" in file.suffixes and is_pair(file, each)]
+    return file, [file, *words]
 
 
 def _tables(

@@ -172,6 +172,12 @@ def test_naming_the_weights_gives_their_folder(publish):
     assert content(fetch("hf:me/repo/model.safetensors")) == MODEL2VEC
 
 
+def test_naming_a_projectors_vectors_fetches_its_words_too(server, publish):
+    publish({"vecs.tsv": b"0.5\t1\n", "meta.tsv": b"cat\n", "old/meta.tsv": b"dog\n"})
+    assert fetch("hf:me/repo/vecs.tsv").with_name("meta.tsv").read_bytes() == b"cat\n"
+    assert touched(server) == {"vecs.tsv", "meta.tsv"}
+
+
 def test_other_weights_are_not_swapped_for_the_table_beside_them(server, publish):
     publish({**MODEL2VEC, "older.safetensors": b"other weights"})
     with pytest.raises(FormatError, match=r"older\.safetensors is not a table"):

@@ -7,10 +7,12 @@ from compose._checks import brief
 from compose.exceptions import FormatError
 from compose.text._interface import open_content
 from compose.vectors._formats import _recognise
+from compose.vectors._formats._projector import word_files
 from compose.vectors._parts import Parts
 
 FILE_FORMATS = ("word2vec", "word2vec-binary", "glove", "fasttext")
 _MODULES = {
+    "projector": "_projector",
     "gensim": "_pickled",
     "spacy": "_spacy",
     "model2vec": "_model2vec",
@@ -24,12 +26,18 @@ def recognise(path: Path, member: str | None) -> str:
     if path.is_dir():
         return _recognise.folder(path)
     with open_content(path, member) as file:
-        return _recognise.file(file.read(_recognise.HEAD), _name(path, member))
+        head = file.read(_recognise.HEAD)
+    return _recognise.file(head, _name(path, member), bool(word_files(path)))
 
 
 def read(path: Path, member: str | None, format: str, limit: int | None) -> Parts:
     """Read a file or folder in a given format."""
-    wants_file = format in (*FILE_FORMATS, "gensim")
+    wants_file = format in (*FILE_FORMATS, "projector", "gensim")
+    if member and format == "projector":
+        raise FormatError(
+            f"{_name(path, member)} has no words. If they are in another file, as TensorBoard's "
+            "projector has them, unpack both."
+        )
     if path.is_dir() == wants_file or (member and format not in FILE_FORMATS):
         kind = "a file" if wants_file else "a folder"
         raise FormatError(f"format={brief(format)} needs {kind}, and {_name(path, member)} is not.")

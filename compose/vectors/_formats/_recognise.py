@@ -25,7 +25,7 @@ _OTHER_FILES = {
 }
 
 
-def file(head: bytes, name: str) -> str:
+def file(head: bytes, name: str, has_word_file: bool) -> str:
     """Name the format of a file that starts with `head`."""
     if head.startswith(FASTTEXT_MAGIC) or _is_old_fasttext(head):
         return "fasttext"
@@ -36,8 +36,7 @@ def file(head: bytes, name: str) -> str:
             raise FormatError(f"{name} is {description}.")
     head = next(as_utf8(iter([head]), name), b"")
     if not (header := HEADER.match(head)):
-        _refuse_lookalikes(head, name)
-        return "glove"
+        return _without_header(head, name, has_word_file)
     return "word2vec" if is_text(head[header.end() :], int(header[2])) else "word2vec-binary"
 
 
@@ -68,20 +67,30 @@ def folder(path: Path) -> str:
     )
 
 
-def _refuse_lookalikes(head: bytes, name: str) -> None:
-    """Refuse files that would pass for GloVe's, but are far more likely to be something else."""
+def _without_header(head: bytes, name: str, has_word_file: bool) -> str:
+    """Tell GloVe's files from the projector's, and refuse what would only pass for either."""
     rows = [fields for line in head[: 1 << 18].splitlines()[:100] if (fields := line.split())]
-    if rows and all(is_number(fields[0]) for fields in rows):
-        looks = "has no words: every line starts with a number"
-    elif rows and len(rows[0]) > 3 and rows[0][1:] == [b"%d" % n for n in range(len(rows[0]) - 1)]:
+    if not rows:
+        return "glove"
+    if all(fields[0].isdigit() for fields in rows):
+        raise FormatError(
+            f"{name} has no words: every line starts with a whole number. If those are the words, "
+            'pass format="glove". If the words are in a file beside it, pass format="projector".'
+        )
+    # Beside a file of words, a few faulty numbers do not turn the first column into words.
+    starts = [fields[0] for fields in rows if is_number(fields[0])]
+    is_mostly = has_word_file and 2 * sum(b"." in start for start in starts) > len(rows)
+    format = "projector" if len(starts) == len(rows) or is_mostly else "glove"
+    columns = rows[0] if format == "projector" else rows[0][1:]
+    if len(columns) > 2 and columns == [b"%d" % n for n in range(len(columns))]:
         looks = "starts with the numbers of its columns, as pandas writes them"
     elif re.match(rb"[^\t\n]+\t\d+\t[^\t\n ]+ [^\t\n ]", head):
         looks = "has a count or an id between each word and its vector"
-    elif rows and all(len(fields) == 2 and fields[1].isdigit() for fields in rows):
+    elif format == "glove" and all(len(fields) == 2 and fields[1].isdigit() for fields in rows):
         looks = "looks like a list of word counts"
     else:
-        return
-    raise FormatError(f'{name} {looks}. If it is a table all the same, pass format="glove".')
+        return format
+    raise FormatError(f'{name} {looks}. If it is a table all the same, pass format="{format}".')
 
 
 def _is_old_fasttext(head: bytes) -> bool:

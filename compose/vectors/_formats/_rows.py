@@ -35,11 +35,15 @@ class Rows:
         self._words += words
         self._numbers += matrix.tobytes()
 
-    def finish(self) -> Parts:
-        """Return the table's content."""
+    def matrix(self) -> Floats:
+        """Return all the vectors."""
         if not self._words:
             raise FormatError(f"{self._name} holds no word vectors.")
-        matrix = np.frombuffer(self._numbers, np.float32).reshape(len(self), -1)
+        return np.frombuffer(self._numbers, np.float32).reshape(len(self), -1)
+
+    def finish(self) -> Parts:
+        """Return the table's content."""
+        matrix = self.matrix()
         words, self._words = decode_words(self._words, self._name, may_be_western=True), []
         if (keep := first_rows(words, f"{self._name}: ")) is not None:
             for at in range(0, len(keep), 4096):  # in place, since a copy may not fit

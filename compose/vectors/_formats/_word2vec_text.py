@@ -51,6 +51,15 @@ def read(file: IO[bytes], name: str, limit: int | None, *, has_header: bool) -> 
     return rows.finish()
 
 
+def read_numbers(file: IO[bytes], name: str) -> Floats:
+    """Read a file whose lines have no words."""
+    lines = (line._replace(text=b"#%d\t%b" % line[:2]) for line in _lines(file, name))
+    if (first := next(lines, None)) is None:
+        raise FormatError(f"{name} is empty.")
+    check_dim(dim := len(first.text.split()) - 1, name)
+    return _read_rows(chain([first], lines), name, dim).matrix()
+
+
 def _lines(file: IO[bytes], name: str) -> Iterator[_Line]:
     """Yield the lines that are not blank."""
     number, rest, separator = 0, b"", b""
