@@ -1,7 +1,7 @@
 """Build unknown words from their character n-grams, as fastText does."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from compose._types import Flags, Floats, Ids
 from compose.text._interface import Packed, pack
 from compose.vectors._parts import Ngrams
 
+END_OF_LINE = "</s>"  # fastText gives this word no n-grams, though gensim does
 _FNV_START, _FNV_PRIME, _32_BITS = 2166136261, 16777619, 0xFFFFFFFF
 _WORK_PER_WORD = 200  # as characters
 
@@ -27,17 +28,22 @@ def build(words: list[str], ngrams: Ngrams) -> tuple[Built, Ids]:
     rows: dict[str, int] = {}
     ids = np.array([rows.setdefault(word, len(rows)) for word in words], np.int32)
     matrix = np.zeros((len(rows), ngrams.matrix.shape[1]), np.float32)
-    made = average_with_ngrams(list(rows), ngrams, matrix, n_given=0)
+    made = average_with_ngrams(mark(rows), ngrams, matrix, n_given=0)
     return Built(list(rows), matrix), np.where(made[ids], ids, -1)
 
 
-def average_with_ngrams(words: list[str], ngrams: Ngrams, out: Floats, n_given: int) -> Flags:
+def mark(words: Iterable[str]) -> list[str]:
+    """Return the strings that the words' n-grams are cut from."""
+    return ["" if word == END_OF_LINE else f"<{word}>" for word in words]
+
+
+def average_with_ngrams(marked: list[str], ngrams: Ngrams, out: Floats, n_given: int) -> Flags:
     """Add each word's n-grams to its row, a sum of `n_given` vectors, and take the mean.
 
-    Return which words have any n-gram.
+    The words are as `mark` returns them. Return which have any n-gram.
     """
-    marked, made = [f"<{word}>" for word in words], np.empty(len(words), bool)
-    if kernels_due(work := _WORK_PER_WORD * len(words), work):
+    made = np.empty(len(marked), bool)
+    if kernels_due(work := _WORK_PER_WORD * len(marked), work):
         _average(pack(marked), ngrams._replace(matrix=locked(ngrams.matrix)), n_given, out, made)
         return made
     for at, word in enumerate(marked):

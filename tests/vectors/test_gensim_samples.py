@@ -1,6 +1,8 @@
 """Every file in gensim's test data loads as gensim reads it, or is refused with the reason."""
 
+import pickle
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from numpy.testing import assert_allclose
 from compose import Additive, WordVectors
 from compose.exceptions import FormatError
 from tests.inputs import require_module
+from tests.plain import without_kernels
 
 KeyedVectors = require_module("gensim.models").KeyedVectors
 load_facebook_vectors = require_module("gensim.models.fasttext").load_facebook_vectors
@@ -70,8 +73,32 @@ def test_word2vec_and_glove(name):
 @pytest.mark.parametrize("name", FASTTEXT)
 def test_fasttext(name):
     table, kv = WordVectors.load(SAMPLES / name), load_facebook_vectors(datapath(name))
+    if "</s>" in table:  # gensim gives it n-grams, and fastText does not.
+        kv.vectors[kv.key_to_index["</s>"]] = kv.vectors_vocab[kv.key_to_index["</s>"]]
     check_equal(table, kv)
     assert table.counts.tolist() == kv.expandos["count"].tolist()
+
+
+@pytest.mark.parametrize("path", [nullcontext, without_kernels])
+def test_a_fasttext_model_gives_the_vectors_that_fasttext_wrote(path):
+    written = WordVectors.load(SAMPLES / "crime-and-punishment.vec")
+    with path():
+        table = WordVectors.load(SAMPLES / "crime-and-punishment.bin")
+    assert "</s>" in table.words
+    assert table.words == written.words
+    assert_allclose(table.matrix, written.matrix, atol=1e-4)
+
+
+def test_an_end_of_line_that_the_model_lacks_is_not_built():
+    additive = Additive(SAMPLES / "toy-model.bin")
+    assert additive.coverage([["</s>", "</p>"]]).commonest_unknown == [("</s>", 1)]
+
+
+def test_the_first_releases_pickle_of_a_fasttext_path_opens():
+    table = WordVectors.load(SAMPLES / "crime-and-punishment.bin", pickle_by="path")
+    first = "8db28d457c1bba033f311346323bd1d6adfcd4fa8f4cc86665c2a3879944d009"
+    stored = pickle.dumps(table).replace(table.fingerprint.encode(), first.encode())
+    assert pickle.loads(stored).fingerprint == table.fingerprint != first
 
 
 def test_all_the_rest_load_as_pickles_exactly_if_gensim_finds_vectors_in_them():

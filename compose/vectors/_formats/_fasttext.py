@@ -10,7 +10,7 @@ from compose._types import Floats
 from compose.exceptions import FormatError
 from compose.vectors._formats._recognise import FASTTEXT_MAGIC
 from compose.vectors._formats._rows import BLOCK, LONGEST_WORD, check_dim, decode_words
-from compose.vectors._ngrams import average_with_ngrams
+from compose.vectors._ngrams import average_with_ngrams, mark
 from compose.vectors._parts import Ngrams, Parts, assemble, first_bad_row
 
 _NEWEST_VERSION = 12
@@ -52,7 +52,7 @@ def read(file: io.BufferedReader, name: str) -> Parts:
         Ngrams(buckets, shortest, longest) if n_buckets and longest >= max(shortest, 1) else None
     )
     if ngrams is not None:
-        average_with_ngrams(spelt, ngrams, matrix, n_given=1)
+        average_with_ngrams(mark(spelt), ngrams, matrix, n_given=1)
     return assemble(spelt, matrix, counts if any(counts) else None, copy=False)._replace(
         ngrams=ngrams
     )
