@@ -1,4 +1,4 @@
-"""The Hugging Face tokenizer that a model2vec table comes with."""
+"""The Hugging Face tokenizer that a static model comes with."""
 
 import json
 from collections.abc import Sequence
@@ -12,21 +12,30 @@ from compose.exceptions import FormatError
 
 
 class OwnTokenizer:
-    """Gives the ids that model2vec would, without cutting any text short."""
+    """Gives the ids that the model's own library would, without cutting any text short."""
 
-    def __init__(self, description: bytes, name: str = "The table's tokenizer") -> None:
+    def __init__(
+        self,
+        description: bytes,
+        name: str = "The table's tokenizer",
+        *,
+        prompt: str = "",
+        keeps_unknown: bool = False,
+    ) -> None:
         library = import_extra("tokenizers", "hub")
         try:
             self._tokenizer = library.Tokenizer.from_buffer(description)
         except Exception as error:  # It raises nothing narrower.
             raise FormatError(f"{name} is damaged: {error}") from None
-        self._name = name
+        self._name, self._prompt = name, prompt
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         model = json.loads(description)["model"]
-        self._unknown = model.get("unk_id")
+        unknown = model.get("unk_id")
         if model.get("unk_token") is not None:
-            self._unknown = self._tokenizer.token_to_id(model["unk_token"])
+            unknown = self._tokenizer.token_to_id(model["unk_token"])
+        self._skipped = None if keeps_unknown else unknown
+        self.stand_in: int | None = unknown if keeps_unknown else None  # for unknown words
 
     def words(self) -> list[str]:
         """Return the vocabulary, in the order of the ids."""
@@ -36,18 +45,19 @@ class OwnTokenizer:
         return sorted(rows, key=rows.get)
 
     def ids(self, texts: Sequence[Text]) -> tuple[Ids, Offsets]:
-        """Return all tokens' ids, with -1 for the unknown token, and where each text starts."""
-        encoded = self._tokenizer.encode_batch_fast(_strings(texts), add_special_tokens=False)
+        """Return all tokens' ids, with -1 for one that is skipped, and where each text starts."""
+        encoded = self._tokenizer.encode_batch_fast(self._strings(texts), add_special_tokens=False)
         lists = [each.ids for each in encoded]
         offsets = np.cumsum([0, *map(len, lists)])
         ids = np.fromiter(chain.from_iterable(lists), np.int32, offsets[-1])
-        ids[ids == self._unknown] = -1
+        if self._skipped is not None:
+            ids[ids == self._skipped] = -1
         return ids, offsets
 
     def typed(self, texts: Sequence[Text]) -> tuple[list[str], Offsets]:
         """Return the words as typed, and for each token the number of the word that it is from."""
         words: list[str] = []
-        strings, numbers = _strings(texts), []
+        strings, numbers = self._strings(texts), []
         encoded = self._tokenizer.encode_batch(strings, add_special_tokens=False)
         for text, each in zip(strings, encoded, strict=True):
             spans: dict[int, list[int]] = {}
@@ -57,8 +67,9 @@ class OwnTokenizer:
             words += [text[start:end].strip() for start, end in spans.values()]
         return words, np.array(numbers, np.int64)
 
-
-def _strings(texts: Sequence[Text]) -> list[str]:
-    """Join token lists, and replace lone surrogates, which the tokenizer refuses."""
-    strings = (text if isinstance(text, str) else " ".join(text) for text in texts)
-    return [text if text.isascii() else text.encode(errors="replace").decode() for text in strings]
+    def _strings(self, texts: Sequence[Text]) -> list[str]:
+        """Add the prompt, join token lists, and replace lone surrogates, which are refused."""
+        if self._prompt:  # A blank text gets none, and nor does a list, which may be one word.
+            texts = [self._prompt + t if isinstance(t, str) and t.strip() else t for t in texts]
+        strings = (text if isinstance(text, str) else " ".join(text) for text in texts)
+        return [s if s.isascii() else s.encode(errors="replace").decode() for s in strings]

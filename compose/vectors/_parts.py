@@ -35,6 +35,8 @@ class Parts(NamedTuple):
     for_averaging: bool = False  # the rows carry their weights already
     corpus_size: float | None = None  # what the counts are shares of, if not their own sum
     tokenizer: bytes | None = None  # a Hugging Face tokenizer's JSON, whose ids are the rows
+    prompt: str = ""  # what that tokenizer reads before each text
+    keeps_unknown: bool = False  # its unknown token is a word like any other
 
     def flatten(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
         """Return named arrays, and settings that JSON can hold.
@@ -55,6 +57,8 @@ class Parts(NamedTuple):
             "pieces": self.pieces,
             "for_averaging": self.for_averaging,
             "corpus_size": self.corpus_size,
+            "prompt": self.prompt,
+            "keeps_unknown": self.keeps_unknown,
         }
         return (
             {name: array for name, array in arrays.items() if array is not None},
@@ -77,6 +81,8 @@ class Parts(NamedTuple):
             settings.get("for_averaging", False),
             settings.get("corpus_size"),
             views["tokenizer"].tobytes() if "tokenizer" in views else None,
+            settings.get("prompt", ""),
+            settings.get("keeps_unknown", False),
         )
 
     def head(self, limit: int | None) -> Parts:

@@ -10,8 +10,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import compose
 from compose import Additive, WordVectors
-from compose.exceptions import FormatError, MissingFileError
+from compose.exceptions import (
+    EmptyTextWarning,
+    FormatError,
+    MissingFileError,
+    ParameterError,
+    VocabularyWarning,
+)
+from compose.integrations.model2vec import export
 from compose.text import _compressed
 from compose.vectors import _published
 from tests.inputs import require_module
@@ -133,19 +141,14 @@ def tokenizer(request):
     return tokenizer
 
 
-@pytest.mark.parametrize("kind", ["plain", "int8", "clustered", "sentence-transformers"])
+@pytest.mark.parametrize("kind", ["plain", "int8", "clustered"])
 def test_model2vec(tokenizer, kind, tmp_path):
     model2vec, rng = require_module("model2vec"), np.random.default_rng(0)
     matrix = rng.normal(size=(n_words := tokenizer.get_vocab_size(), 8)).astype(np.float32)
-    if kind == "sentence-transformers":
-        library = require_module("sentence_transformers")
-        static = library.sentence_transformer.modules.StaticEmbedding(tokenizer, matrix)
-        library.SentenceTransformer(modules=[static]).save(str(tmp_path), create_model_card=False)
-    else:
-        extra = {"weights": rng.random(n_words), "token_mapping": np.arange(n_words) % 3}
-        matrix = {"int8": (20 * matrix).astype(np.int8), "clustered": matrix[:3]}.get(kind, matrix)
-        model = model2vec.StaticModel(matrix, tokenizer, **(extra if kind == "clustered" else {}))
-        model.save_pretrained(tmp_path)
+    extra = {"weights": rng.random(n_words), "token_mapping": np.arange(n_words) % 3}
+    matrix = {"int8": (20 * matrix).astype(np.int8), "clustered": matrix[:3]}.get(kind, matrix)
+    model = model2vec.StaticModel(matrix, tokenizer, **(extra if kind == "clustered" else {}))
+    model.save_pretrained(tmp_path)
     model = model2vec.StaticModel.from_pretrained(tmp_path)
     WordVectors.load(tmp_path).save(tmp_path / "own")
     for source in (tmp_path, tmp_path / "own"):
@@ -157,6 +160,104 @@ def test_model2vec(tokenizer, kind, tmp_path):
     coverage = additive.coverage(["The cats sat", "sat"])
     assert (coverage.n_tokens, coverage.built, coverage.unknown) == (3, 1 / 3, 0)
     assert_array_equal(additive.encode("The cats"), additive.transform([["cats"]])[0])
+
+
+@pytest.fixture
+def static_model(tokenizer, tmp_path):
+    """Save a static model of sentence-transformers, and return it as that library opens it."""
+    library, torch = require_module("sentence_transformers"), require_module("torch")
+
+    def static_model(dtype="float32", n_spare=0, **settings):
+        shape = tokenizer.get_vocab_size() + n_spare, 8
+        matrix = torch.tensor(np.random.default_rng(0).normal(size=shape))
+        static = library.sentence_transformer.modules.StaticEmbedding(
+            tokenizer, matrix.to(getattr(torch, dtype))
+        )
+        model = library.SentenceTransformer(modules=[static], device="cpu", **settings)
+        model.save(str(tmp_path / "model"), create_model_card=False)
+        return library.SentenceTransformer(str(tmp_path / "model"), device="cpu").float()
+
+    return static_model
+
+
+PROMPTED = {"prompts": {"a": "The cat, ", "b": "sat "}, "default_prompt_name": "a"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        PROMPTED,
+        {"prompts": PROMPTED["prompts"]},
+        {"default_prompt_name": "query"},
+        {"truncate_dim": 3},
+        {"truncate_dim": 99},
+        {"dtype": "bfloat16"},
+        {"dtype": "float16"},
+        {"n_spare": 5},
+    ],
+    ids=str,
+)
+def test_sentence_transformers(static_model, options, tmp_path):
+    texts = [*TEXTS, "zzqx"]
+    expected = static_model(**options).encode(texts)
+    WordVectors.load(tmp_path / "model").save(tmp_path / "own")
+    for source in (tmp_path / "model", tmp_path / "own"):
+        additive = pickle.loads(pickle.dumps(Additive(source).fit([])))
+        assert_allclose(additive.transform(texts), expected, rtol=1e-4, atol=1e-5)
+        assert_array_equal(additive.encode(texts[1]), additive.transform(texts)[1])
+
+
+def test_an_unknown_token_that_is_averaged_in_is_shown_as_unknown(static_model, tmp_path):
+    static_model()
+    additive = Additive(tmp_path / "model", stop_words=["the"])
+    coverage = additive.coverage(["The cats sat", "sat"])
+    assert (coverage.n_tokens, coverage.built, coverage.unknown) == (3, 1 / 3, 0)
+    assert_array_equal(additive.encode("The cats"), additive.transform([["cats"]])[0])
+    assert additive.coverage(["sat zzqx"]).commonest_unknown == [("zzqx", 1)]
+    explanation = additive.explain("sat zzqx")
+    assert (explanation.status, explanation.weights.all()) == (["known", "unknown"], True)
+    with pytest.warns(VocabularyWarning, match="skip the unknown token"):
+        export(Additive(tmp_path / "model"), tmp_path / "export")
+
+
+def test_where_a_prompt_is_not_added(static_model, tmp_path):
+    model, additive = static_model(**PROMPTED), Additive(tmp_path / "model")
+    assert_allclose(additive.transform([["cats"]]), model.encode(["cats"], prompt=""), atol=1e-6)
+    with pytest.warns(EmptyTextWarning):
+        assert not additive.transform(["", None]).any()
+    with pytest.raises(ParameterError, match="prompt 'The cat, '"):
+        export(additive, tmp_path / "export")
+
+
+def test_a_composer_saved_without_its_table_by_the_first_release(static_model, tmp_path):
+    model = static_model(**PROMPTED)
+    first = WordVectors.load(tmp_path / "model")._parts._replace(prompt="", keeps_unknown=False)
+    Additive(WordVectors._of(first)).fit([]).save(tmp_path / "saved", include_vectors=False)
+    loaded = compose.load(tmp_path / "saved", vectors=tmp_path / "model")
+    assert_allclose(loaded.transform(TEXTS), model.encode(TEXTS), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("{", "is damaged"),
+        ("[]", "is damaged"),
+        ('{"default_prompt_name": "z"}', "'z', which names no prompt"),
+        ('{"truncate_dim": -2}', "truncate_dim is -2"),
+    ],
+)
+def test_a_static_models_bad_settings(static_model, tmp_path, settings, message):
+    static_model()
+    (tmp_path / "model/config_sentence_transformers.json").write_text(settings)
+    with pytest.raises(FormatError, match=message):
+        WordVectors.load(tmp_path / "model")
+
+
+def test_a_static_model_with_too_few_rows(static_model, tmp_path):
+    static_model(n_spare=-1)
+    with pytest.raises(FormatError, match="do not fit"):
+        WordVectors.load(tmp_path / "model")
 
 
 def test_a_transformers_folder_points_to_distill(tmp_path):
