@@ -10,6 +10,7 @@ from pathlib import Path
 from compose._checks import as_path
 from compose.exceptions import InputError
 from compose.text._interface import STANDARD_INPUT, split_member
+from compose.vectors._interface import word_files
 
 
 def check_not_input(out: Path | None, inputs: Iterable[object]) -> None:
@@ -39,5 +40,6 @@ def _files(path: Path) -> Iterator[Path]:
     yield path
     if path.is_dir():
         yield from path.rglob("*")
-    else:  # gensim keeps large arrays beside the file.
+    else:  # gensim keeps large arrays beside the file, and the projector its words.
+        yield from word_files(path)
         yield from path.parent.glob(f"{glob.escape(path.name)}.*.npy")

@@ -13,17 +13,17 @@ from pathlib import Path
 
 from compose._cache import cache_folder
 from compose.exceptions import ComposeError
-from compose.vectors._formats import _folder
+from compose.vectors._formats import _folder, _projector
 from compose.vectors._parts import Parts
 
 _SMALLEST = 1 << 24
-_READERS_VERSION = 1  # Raise this when a reader's result changes.
+_READERS_VERSION = 2  # Raise this when a reader's result changes.
 _ABANDONED_AFTER = 3600  # seconds
 
 
 def state(path: Path) -> list[tuple[int, int, int]]:
-    """Return what changes whenever a file, or a file of a table's folder, is written."""
-    files = [path]
+    """Return what changes whenever one of a table's files is written."""
+    files = [path, *_projector.word_files(path)]
     if path.is_dir():
         patterns = ("*", "0_StaticEmbedding/*", "vocab/*", "*/vocab/*")
         files = sorted(file for each in patterns for file in path.glob(each) if file.is_file())

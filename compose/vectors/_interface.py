@@ -2,6 +2,7 @@
 
 from compose.vectors._count_files import read_counts
 from compose.vectors._formats._folder import STORE, from_stored, to_stored
+from compose.vectors._formats._projector import word_files
 from compose.vectors._frequencies import Probabilities, in_frequency_order, is_file, probabilities
 from compose.vectors._gensim import keyed_vectors
 from compose.vectors._loading import load_recorded
