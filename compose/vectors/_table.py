@@ -84,14 +84,15 @@ class WordVectors:
         ----------
         source : str or path
             A file of word2vec, GloVe, fastText or gensim, compressed or not (``"a.zip/b.txt"``
-            names a member); a folder of spaCy, model2vec or `save`; a published name such as
+            names a member); the TensorBoard projector's file of vectors, with its words beside it;
+            a folder of spaCy, model2vec or `save`; a published name such as
             ``"glove-wiki-gigaword-100"`` or ``"hf:owner/name"``; or ``"mini-en-1"``, the built-in
             table.
         format : str, optional
-            ``"word2vec"``, ``"word2vec-binary"``, ``"glove"``, ``"fasttext"``, ``"gensim"``,
-            ``"spacy"``, ``"model2vec"`` or ``"compose"``. By default it is recognised from the
-            content. gensim's files are pickles, which can run code, so one is opened only if this
-            says so or its name ends in ``.kv`` or ``.model``.
+            ``"word2vec"``, ``"word2vec-binary"``, ``"glove"``, ``"fasttext"``, ``"projector"``,
+            ``"gensim"``, ``"spacy"``, ``"model2vec"`` or ``"compose"``. By default it is recognised
+            from the content. gensim's files are pickles, which can run code, so one is opened only
+            if this says so or its name ends in ``.kv`` or ``.model``.
         limit : int, optional
             Keep only this many rows, from the top.
         counts : path or mapping, optional
@@ -201,12 +202,24 @@ class WordVectors:
     def _tokenizer(self) -> OwnTokenizer:
         from compose.vectors._own_tokenizer import OwnTokenizer
 
-        return OwnTokenizer(self._parts.tokenizer or b"")
+        parts = self._parts
+        return OwnTokenizer(
+            parts.tokenizer or b"", prompt=parts.prompt, keeps_unknown=parts.keeps_unknown
+        )
 
     @cached_property
     def _continues(self) -> Flags:
         """Which rows are spelt as the later pieces of a word."""
         return np.array([len(word) > 2 and word.startswith("##") for word in self.words])
+
+    def _answers_to(self, fingerprint: str) -> bool:
+        """Tell whether this is the table of a stored fingerprint, or its file read correctly."""
+        from compose.vectors._first_reading import first_reading
+
+        return fingerprint == self.fingerprint or (
+            (first := first_reading(self._parts)) is not None
+            and fingerprint == self._of(first).fingerprint
+        )
 
     def _row(self, word: object) -> int:
         from compose.vectors._scan import EXACT
@@ -262,7 +275,7 @@ def _from_arrays(arrays: dict[str, Any], settings: dict[str, Any]) -> WordVector
 def _from_origin(origin: dict[str, Any], fingerprint: str) -> WordVectors:
     is_built_in = {name: value for name, value in origin.items() if value} == {"source": BUILT_IN}
     table = built_in() if is_built_in else WordVectors.load(**origin, pickle_by="path")
-    if table.fingerprint != fingerprint:
+    if not table._answers_to(fingerprint):
         raise FormatError(
             f"The table at {origin['source']} is not the one that was pickled. "
             "Put the original back, or fit again on this one."

@@ -31,7 +31,7 @@ def recover(folder: Path, entry: dict[str, Any], arrays: Arrays, given: Any) -> 
     wanted = _summary(entry["n_words"], entry["dim"], entry["fingerprint"])
     if given is not None:
         table = resolve(given)
-        if table.fingerprint != entry["fingerprint"]:
+        if not table._answers_to(entry["fingerprint"]):
             raise ParameterError(
                 f"The composer in {folder} was saved with a table of {wanted}, but vectors has "
                 f"{_summary(len(table), table.dim, table.fingerprint)}. Pass the same table, "
