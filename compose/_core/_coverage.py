@@ -11,7 +11,7 @@ from compose._core._fit import FIT, check_per_call, new_splitter, settled
 from compose._threads import Threads
 from compose._types import Texts
 from compose.text._interface import Batches
-from compose.vectors._interface import UNKNOWN, Trace
+from compose.vectors._interface import UNKNOWN, Splitter, Trace
 
 if TYPE_CHECKING:
     from compose.composers import Composer
@@ -49,10 +49,11 @@ def measure_coverage(composer: "Composer", texts: Texts) -> Coverage:
     fit = settled(composer).get(FIT)
     splitter = fit.method._splitter if fit else new_splitter(composer)
     with Threads(composer.n_jobs) as threads:
-        return _count(threads.map(splitter.trace, Batches(texts)), len(splitter.table))
+        return _count(threads.map(splitter.trace, Batches(texts)), splitter)
 
 
-def _count(traces: Iterable[Trace], n_rows: int) -> Coverage:
+def _count(traces: Iterable[Trace], splitter: Splitter) -> Coverage:
+    n_rows = len(splitter.table)
     n_known = n_built = n_texts = n_empty = 0
     unknown: Counter[str] = Counter()
     for trace in traces:
@@ -63,7 +64,8 @@ def _count(traces: Iterable[Trace], n_rows: int) -> Coverage:
         n_built += built
         n_texts += len(trace.offsets) - 1
         n_empty += int(np.count_nonzero(np.diff(np.searchsorted(usable, trace.offsets)) == 0))
-        unknown.update(trace.words(trace.ids == UNKNOWN))
+        n_known -= int(np.count_nonzero(trace.ids[usable] == splitter.stand_in))
+        unknown.update(trace.words((trace.ids == UNKNOWN) | (trace.ids == splitter.stand_in)))
     n_tokens = n_known + n_built + unknown.total()
     return Coverage(
         known=n_known / max(n_tokens, 1),

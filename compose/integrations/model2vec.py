@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from compose._atomic import new_folder
-from compose._checks import as_path, import_extra, refuse, warn
+from compose._checks import as_path, brief, import_extra, refuse, warn
 from compose._core import RowWeights, State, overrides, state_of
 from compose._types import Flags, Floats, Offsets, PathLike
 from compose.composers import Composer
@@ -130,6 +130,17 @@ def _own_tokenizer(state: State) -> tuple[Any, list[int]]:
     if tokenizer.get_vocab_size() > len(state.table):
         raise ParameterError(
             "The table lacks rows for some of its tokenizer's words. Load it without a limit."
+        )
+    if prompt := state.table._parts.prompt:
+        raise ParameterError(
+            f"The table puts the prompt {brief(prompt)} before each text, which model2vec cannot "
+            "do. Save the model without a default prompt, and add it to the texts yourself."
+        )
+    if state.splitter.stand_in >= 0:
+        warn(
+            "model2vec will skip the unknown token that this table averages in, so texts with an "
+            "unknown word get other vectors. composer.coverage(texts).unknown tells their share.",
+            VocabularyWarning,
         )
     tokenizer.no_truncation()
     tokenizer.no_padding()

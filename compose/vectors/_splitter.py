@@ -147,6 +147,12 @@ class Splitter:
         """The words that are dropped."""
         return unpack(self._stop_words.words)
 
+    @property
+    def stand_in(self) -> int:
+        """The row that is summed for an unknown word, or else `_scan.UNKNOWN`."""
+        row = self.table._tokenizer.stand_in if self._has_own_tokenizer else None
+        return _scan.UNKNOWN if row is None else row
+
     def workspace(self) -> Workspace:
         """Set the splitting kernel up for one text at a time."""
         return Workspace(self._arguments)

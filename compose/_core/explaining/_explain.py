@@ -32,6 +32,7 @@ class _Reading:
         status[numbers[trace.ids == DROPPED]] = "dropped"
         status[self.owners] = "known"
         status[self.n_pieces > 1] = status[self.owners[ids >= len(state.table)]] = "built"
+        status[self.owners[ids == state.splitter.stand_in]] = "unknown"
         self.status: list[str] = status.tolist()
         self.pieces: list[list[str]] = [[] for _ in self.words]
         for word, piece in zip(self.owners, Words(state.table, self.tokens).tokens, strict=True):
