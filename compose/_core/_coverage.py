@@ -15,7 +15,7 @@ from compose._types import Ids, Texts
 from compose.exceptions import VocabularyWarning
 from compose.text._interface import Batches, string_at
 from compose.vectors import WordVectors
-from compose.vectors._interface import UNKNOWN, WORD_START, Trace
+from compose.vectors._interface import UNKNOWN, WORD_START, Splitter, Trace
 
 if TYPE_CHECKING:
     from compose.composers import Composer
@@ -56,7 +56,7 @@ def measure_coverage(composer: "Composer", texts: Texts) -> Coverage:
     fit = settled(composer).get(FIT)
     splitter = fit.method._splitter if fit else new_splitter(composer)
     with Threads(composer.n_jobs) as threads:
-        return _count(threads.map(splitter.trace, Batches(texts)), splitter.table)
+        return _count(threads.map(splitter.trace, Batches(texts)), splitter)
 
 
 def check_spelling(table: WordVectors, ids: Ids) -> None:
@@ -92,20 +92,22 @@ def tagged_keys(table: WordVectors) -> str:
     )
 
 
-def _count(traces: Iterable[Trace], table: WordVectors) -> Coverage:
-    n_rows, n_known, n_built, n_texts, n_empty = len(table), 0, 0, 0, 0
+def _count(traces: Iterable[Trace], splitter: Splitter) -> Coverage:
+    n_rows = len(splitter.table)
+    n_known = n_built = n_texts = n_empty = 0
     unknown: Counter[str] = Counter()
     for trace in traces:
         usable = (trace.ids >= 0).nonzero()[0]
         if not n_known + n_built:
-            check_spelling(table, trace.ids[usable])
+            check_spelling(splitter.table, trace.ids[usable])
         continues = trace.continues
         built = int(np.count_nonzero((trace.ids >= n_rows) | (~continues & np.roll(continues, -1))))
         n_known += len(usable) - int(continues.sum()) - built
         n_built += built
         n_texts += len(trace.offsets) - 1
         n_empty += int(np.count_nonzero(np.diff(np.searchsorted(usable, trace.offsets)) == 0))
-        unknown.update(trace.words(trace.ids == UNKNOWN))
+        n_known -= int(np.count_nonzero(trace.ids[usable] == splitter.stand_in))
+        unknown.update(trace.words((trace.ids == UNKNOWN) | (trace.ids == splitter.stand_in)))
     n_tokens = n_known + n_built + unknown.total()
     return Coverage(
         known=n_known / max(n_tokens, 1),

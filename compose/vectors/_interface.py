@@ -1,6 +1,8 @@
 """What other folders use of this one, beyond its public names."""
 
+from compose.vectors._count_files import read_counts
 from compose.vectors._formats._folder import STORE, from_stored, to_stored
+from compose.vectors._formats._projector import word_files
 from compose.vectors._frequencies import Probabilities, in_frequency_order, is_file, probabilities
 from compose.vectors._gensim import keyed_vectors
 from compose.vectors._index import DROPPED, LETTER, UNKNOWN, UNSPACED
@@ -22,4 +24,4 @@ from compose.vectors._unicode import (
     normal,
     plain_spelling,
 )
-from compose.vectors._word_lists import by_row, is_mapping, read_counts
+from compose.vectors._word_lists import by_row, is_mapping

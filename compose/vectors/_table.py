@@ -85,14 +85,15 @@ class WordVectors:
         ----------
         source : str or path
             A file of word2vec, GloVe, fastText or gensim, compressed or not (``"a.zip/b.txt"``
-            names a member); a folder of spaCy, model2vec or `save`; a published name such as
+            names a member); the TensorBoard projector's file of vectors, with its words beside it;
+            a folder of spaCy, model2vec or `save`; a published name such as
             ``"glove-wiki-gigaword-100"`` or ``"hf:owner/name"``; or ``"mini-en-1"``, the built-in
             table.
         format : str, optional
-            ``"word2vec"``, ``"word2vec-binary"``, ``"glove"``, ``"fasttext"``, ``"gensim"``,
-            ``"spacy"``, ``"model2vec"`` or ``"compose"``. By default it is recognised from the
-            content. gensim's files are pickles, which can run code, so one is opened only if this
-            says so or its name ends in ``.kv`` or ``.model``.
+            ``"word2vec"``, ``"word2vec-binary"``, ``"glove"``, ``"fasttext"``, ``"projector"``,
+            ``"gensim"``, ``"spacy"``, ``"model2vec"`` or ``"compose"``. By default it is recognised
+            from the content. gensim's files are pickles, which can run code, so one is opened only
+            if this says so or its name ends in ``.kv`` or ``.model``.
         limit : int, optional
             Keep only this many rows, from the top.
         counts : path or mapping, optional
@@ -205,7 +206,10 @@ class WordVectors:
     def _tokenizer(self) -> OwnTokenizer:
         from compose.vectors._own_tokenizer import OwnTokenizer
 
-        return OwnTokenizer(self._parts.tokenizer or b"")
+        parts = self._parts
+        return OwnTokenizer(
+            parts.tokenizer or b"", prompt=parts.prompt, keeps_unknown=parts.keeps_unknown
+        )
 
     @cached_property
     def _has_pieces(self) -> bool:
@@ -220,6 +224,15 @@ class WordVectors:
             kinds = self._vocabulary.alphabet.kinds
             return np.array([kinds[ord(word[:1] or " ")] >= LETTER for word in self.words])
         return np.array([len(word) > 2 and word.startswith("##") for word in self.words])
+
+    def _answers_to(self, fingerprint: str) -> bool:
+        """Tell whether this is the table of a stored fingerprint, or its file read correctly."""
+        from compose.vectors._first_reading import first_reading
+
+        return fingerprint == self.fingerprint or (
+            (first := first_reading(self._parts)) is not None
+            and fingerprint == self._of(first).fingerprint
+        )
 
     def _row(self, word: object) -> int:
         from compose.vectors._index import EXACT
@@ -278,7 +291,7 @@ def _from_origin(origin: dict[str, Any], fingerprint: str) -> WordVectors:
     table = (
         built_in() if is_built_in else WordVectors.load(**origin, pickle_by="path", verify=False)
     )
-    if table.fingerprint != fingerprint:
+    if not table._answers_to(fingerprint):
         raise FormatError(
             f"The table at {origin['source']} is not the one that was pickled. "
             "Put the original back, or fit again on this one."
