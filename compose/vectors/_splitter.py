@@ -152,9 +152,9 @@ class Splitter:
 
     @property
     def stand_in(self) -> int:
-        """The row that is summed for an unknown word, or else `_scan.UNKNOWN`."""
+        """The row that is summed for an unknown word, or else `_index.UNKNOWN`."""
         row = self.table._tokenizer.stand_in if self._has_own_tokenizer else None
-        return _scan.UNKNOWN if row is None else row
+        return _index.UNKNOWN if row is None else row
 
     def workspace(self) -> Workspace:
         """Set the splitting kernel up for one text at a time."""

@@ -168,7 +168,7 @@ def test_power_means_are_right_to_the_last_bit_at_any_scale(dim):
 
 def test_odd_powers_of_opposite_words_cancel(table):
     table = WordVectors(["a", "b"], [table["w0"], -table["w0"]])
-    assert not PowerMean(table, powers=[1, 3, 5]).encode("a b").any()
+    assert not PowerMean(table, powers=[1, 3, 5], on_empty="ignore").encode("a b").any()
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,7 @@ def test_nothing_to_learn_from(method, table, texts):
         method(table).fit([])
     with pytest.raises(InputError, match="None of the 2 texts has a known word"):
         method(table).fit(["", "zzqx"])
-    with pytest.warns(SmallCorpusWarning, match="only 1 text "):
+    with pytest.warns(SmallCorpusWarning, match="only 1 text "), pytest.warns(EmptyTextWarning):
         assert not method(table).fit_transform(["w1"]).any()
 
 

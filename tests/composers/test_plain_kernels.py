@@ -56,12 +56,13 @@ def test_sums(seed, dim, scale, average, weighted, n_directions):
 
 @pytest.mark.parametrize("dim", [1, 16, 70])
 @pytest.mark.parametrize("directions", [None, "all"])
-def test_the_kernel_tells_whether_its_rows_are_finite(dim, directions):
+def test_the_kernel_tells_whether_its_rows_are_finite_and_not_zero(dim, directions):
     directions = directions and np.eye(1, dim)
     ids, offsets, out = np.array([0, 0, 1], np.int32), np.array([0, 2, 3]), np.empty((2, dim), "f")
     for column in range(dim):
         matrix = np.ones((2, dim), np.float32)
-        assert weighted_sum(matrix, ids, offsets, out, average=True, directions=directions)
+        is_sound = weighted_sum(matrix, ids, offsets, out, average=True, directions=directions)
+        assert is_sound == (dim > 1 or directions is None) == out.any(axis=1).all()
         matrix[0, column] = 3e38
         assert not weighted_sum(matrix, ids, offsets, out, average=True, directions=directions)
 

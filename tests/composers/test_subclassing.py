@@ -237,7 +237,7 @@ def test_an_override_can_come_after_the_class_is_made(monkeypatch):
     class Late(Additive):  # as cloudpickle makes it
         pass
 
-    late = Late(TABLE).fit([])
+    late = Late(TABLE, on_empty="ignore").fit([])
     assert late.encode("tea").tolist() == [1, 2]
     monkeypatch.setattr(Late, "compose", lambda self, words: words.vectors[0] * self.n_texts_)
     monkeypatch.setattr(Late, "learn", lambda self, corpus, y: setattr(self, "y_", y))

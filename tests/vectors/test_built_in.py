@@ -1,5 +1,7 @@
 import pickle
+import re
 import socket
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +74,9 @@ def test_it_splits_the_shared_sentences_as_its_teacher_does():
         for text, own, encoding in zip(batch.texts, ours, theirs, strict=True):
             if own.tolist() != [row for row in rows[encoding.ids].tolist() if row >= 0]:
                 differing.append(text)
-    # The teacher gives up on a word that touches an emoji, and the table does not.
-    assert len(differing) < 30
-    assert [text for text in differing if max(text) < "\u2700"] == []
+    # The teacher gives up on a word that touches an emoji, and takes no letter in NFKC.
+    for text in differing:
+        spaced = re.sub("[\u2600-\u27bf\U0001f000-\U0001faff]", r" \g<0> ", text)
+        theirs = teacher.encode(unicodedata.normalize("NFKC", spaced), add_special_tokens=False)
+        ours = splitter.split(next(iter(Batches([text])))).ids
+        assert ours.tolist() == [row for row in rows[theirs.ids].tolist() if row >= 0], text
