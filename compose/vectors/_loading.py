@@ -71,8 +71,8 @@ def load(
 
 def load_recorded(origin: dict[str, Any]) -> WordVectors:
     """Load the table that a file names. That file may be anyone's, so it cannot name a pickle."""
-    source = origin["source"]
-    if not is_name(source) and "gensim" in (origin["format"], _formats.recognise(*_locate(source))):
+    source, format = origin["source"], origin["format"]
+    if not is_name(source) and (format or _formats.recognise(*_locate(source))) == "gensim":
         raise FormatError(f"{source} is a pickle, which is opened only if you name it yourself.")
     return WordVectors.load(**origin)
 

@@ -261,6 +261,22 @@ def test_a_record_of_version_1_opens():
     assert "a lone share includes built words" in results.to_markdown()
 
 
+def test_a_record_of_version_2_opens():
+    results = Results.load(Path(__file__).parents[1] / "stored" / "run-2.json")
+    figures = results.to_frame()[["score", "known", "built"]].to_numpy()
+    assert figures.ravel().tolist() == pytest.approx([40, 12 / 13, 1 / 13] * 2)
+
+
+def test_a_rerun_finds_a_table_whose_format_had_to_be_named(tmp_path):
+    (tmp_path / "vecs.tsv").write_text("7\t0.5\t1\n8\t2\t3\n9\t4\t5\n")
+    (tmp_path / "meta.tsv").write_text("a\nb\nc\n")
+    (tmp_path / "pairs.csv").write_text("left,right,score\na,b,2\na,c,1\nb,c,3\n")
+    task = pairs_task(tmp_path / "pairs.csv", left="left", right="right", score="score")
+    table = WordVectors.load(tmp_path / "vecs.tsv", format="projector")
+    evaluate(Additive(table), task, record=(path := tmp_path / "run.json"), n_resamples=100)
+    assert rerun(path)[1] == []
+
+
 def test_known_and_built_words_are_recorded_apart_and_a_rerun_parts_an_old_sum(tmp_path):
     rows = ["left,right,score", "hot tea,restaurantt,1", "red car,tea,2", "dog,old man,3"]
     (tmp_path / "pairs.csv").write_text("\n".join(rows))
