@@ -19,7 +19,8 @@ def look_up(word, vocabulary, case):
     plain = nfc(word).replace("ﬁ", "fi").replace("\u00ad", "")
     spellings = [word, plain.replace("\u200c", "")]
     if case != "exact":
-        spellings.append(plain.translate(str.maketrans({"I": "ı", "İ": "i", "ß": "ss", "ẞ": "ss"})))
+        cases = {"I": "ı", "İ": "i", "\u0307": "", "ß": "ss", "ẞ": "ss"}
+        spellings.append(plain.translate(str.maketrans(cases)))
     rows = [look_up_as_spelt(each, vocabulary, case) for each in spellings]
     return next((row for row in rows if row is not None), None)
 

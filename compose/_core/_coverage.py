@@ -8,19 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from compose._checks import brief, warn
+from compose._checks import brief
 from compose._core._fit import FIT, check_per_call, new_splitter, settled
+from compose._core._spelling import Spelling
 from compose._threads import Threads
-from compose._types import Ids, Texts
-from compose.exceptions import VocabularyWarning
+from compose._types import Texts
 from compose.text._interface import Batches, string_at
 from compose.vectors import WordVectors
-from compose.vectors._interface import UNKNOWN, WORD_START, Splitter, Trace
+from compose.vectors._interface import UNKNOWN, Splitter, Trace
 
 if TYPE_CHECKING:
     from compose.composers import Composer
 
-_SAMPLE, _FEWEST_SPELT = 1000, 3  # pieces, and words
 _TAGGED = re.compile(r"[^\W_][_|/:.#][^\W_]")
 
 
@@ -59,27 +58,6 @@ def measure_coverage(composer: "Composer", texts: Texts) -> Coverage:
         return _count(threads.map(splitter.trace, Batches(texts)), splitter)
 
 
-def check_spelling(table: WordVectors, ids: Ids) -> None:
-    """Warn if most of the first words were built from pieces of little more than a letter each."""
-    if not table._has_pieces:
-        return
-    ids = ids[:_SAMPLE]
-    continues = table._continues[ids := ids[ids < len(table)]]
-    if 3 * np.count_nonzero(continues) <= len(ids):
-        return
-    words, spelt = np.split(ids, (~continues[1:]).nonzero()[0] + 1), []
-    for rows in words:
-        word = "".join(table.words[row].removeprefix("##").lstrip(WORD_START) for row in rows)
-        if len(rows) > 1 and len(word) < 1.5 * len(rows) and not word.isdecimal():
-            spelt.append(word)
-    if len(spelt) >= _FEWEST_SPELT and 2 * len(spelt) > len(words):
-        warn(
-            f"Most words are spelt out from the table's single letters, such as {brief(spelt[0])}, "
-            "so their vectors say little of their meaning. Is it a table for this language?",
-            VocabularyWarning,
-        )
-
-
 def tagged_keys(table: WordVectors) -> str:
     """Return advice if most of a table's first keys are a word with a tag, or else nothing."""
     keys = [string_at(table._parts.words, row) for row in range(min(len(table), 200))]
@@ -93,13 +71,12 @@ def tagged_keys(table: WordVectors) -> str:
 
 
 def _count(traces: Iterable[Trace], splitter: Splitter) -> Coverage:
-    n_rows = len(splitter.table)
+    n_rows, spelling = len(splitter.table), Spelling(splitter.table)
     n_known = n_built = n_texts = n_empty = 0
     unknown: Counter[str] = Counter()
     for trace in traces:
         usable = (trace.ids >= 0).nonzero()[0]
-        if not n_known + n_built:
-            check_spelling(splitter.table, trace.ids[usable])
+        spelling.add(trace.ids[usable])
         continues = trace.continues
         built = int(np.count_nonzero((trace.ids >= n_rows) | (~continues & np.roll(continues, -1))))
         n_known += len(usable) - int(continues.sum()) - built
@@ -108,6 +85,7 @@ def _count(traces: Iterable[Trace], splitter: Splitter) -> Coverage:
         n_empty += int(np.count_nonzero(np.diff(np.searchsorted(usable, trace.offsets)) == 0))
         n_known -= int(np.count_nonzero(trace.ids[usable] == splitter.stand_in))
         unknown.update(trace.words((trace.ids == UNKNOWN) | (trace.ids == splitter.stand_in)))
+    spelling.report()
     n_tokens = n_known + n_built + unknown.total()
     return Coverage(
         known=n_known / max(n_tokens, 1),

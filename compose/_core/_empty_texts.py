@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from compose._checks import brief, warn
-from compose._core._coverage import check_spelling, tagged_keys
+from compose._core._coverage import tagged_keys
+from compose._core._spelling import Spelling
 from compose._core._state import State
 from compose._types import Text
-from compose.exceptions import EmptyTextError, EmptyTextWarning
+from compose.exceptions import ComposeWarning, EmptyTextError, EmptyTextWarning
 from compose.text._interface import Batch
 from compose.vectors._interface import DROPPED, UNKNOWN, Splitter, Tokens
 
@@ -35,14 +36,12 @@ class EmptyTexts:
         self._places: list[str] = []
         self._zero_places: list[str] = []
         self._first: Text = ""
-        self._has_sampled = False
+        self._spelling = Spelling(state.table)
 
     def add(self, tokens: Tokens) -> None:
         """Take note of a batch. Under ``on_empty="error"``, stop at the first empty text."""
         self.n_texts += len(tokens)
-        if len(tokens) > 1 and not self._has_sampled:
-            self._has_sampled = True
-            check_spelling(self._splitter.table, tokens.ids)
+        self._spelling.add(tokens.ids)
         if self._on_empty == "ignore" or (tokens.first_empty is None and not tokens.zeros):
             return
         positions = ((tokens.lengths == 0).nonzero()[0] + tokens.start).tolist()
@@ -60,8 +59,10 @@ class EmptyTexts:
                 f"{self._spell('on_empty', 'warn')} or {self._spell('on_empty', 'ignore')}."
             )
 
-    def report(self, warn: Callable[[str, type[EmptyTextWarning]], None] = warn) -> None:
-        """Give the job's one warning, if it is due."""
+    def report(self, warn: Callable[[str, type[ComposeWarning]], None] = warn) -> None:
+        """Give the job's warnings, if they are due."""
+        if self.n_texts > 1:  # A lone text may have taken the short cut, which checks nothing.
+            self._spelling.report(warn)
         faults = []
         if self._n_empty:
             faults += [self._count(self._n_empty, "no known word and", self._places), self._cause()]

@@ -72,13 +72,13 @@ def load(
 def load_recorded(origin: dict[str, Any]) -> WordVectors:
     """Load the table that a file names. That file may be anyone's, so it cannot name a pickle."""
     source, format = origin["source"], origin["format"]
-    if not is_name(source) and (format or _formats.recognise(*_locate(source))) == "gensim":
+    if not is_name(source) and (format or _formats.recognise(*locate(source))) == "gensim":
         raise FormatError(f"{source} is a pickle, which is opened only if you name it yourself.")
     return WordVectors.load(**origin)
 
 
 def _read(source: PathLike, format: str | None, limit: int | None, verify: bool) -> Parts:
-    path, member = _locate(source)
+    path, member = locate(source)
     chosen = format or _formats.recognise(path, member)
     if chosen == "gensim":
         if is_name(source):
@@ -95,7 +95,7 @@ def _read(source: PathLike, format: str | None, limit: int | None, verify: bool)
     )
 
 
-def _locate(source: PathLike) -> tuple[Path, str | None]:
+def locate(source: PathLike) -> tuple[Path, str | None]:
     """Return the file or folder, and which member if it is an archive."""
     if source == BUILT_IN:
         return Path(__file__).with_name(BUILT_IN), None

@@ -65,7 +65,7 @@ class Rules(NamedTuple):
     case: int
     across: bool  # match across punctuation and spaces
     longest_piece: int  # in bytes, or 0 if unknown words are not split into pieces
-    marked: bool  # keys that start a word have `WORD_START`, and later pieces have no "##"
+    marked: bool = False  # keys that start a word have `WORD_START`, and later pieces have no "##"
 
 
 class Tables(NamedTuple):
@@ -81,6 +81,12 @@ class Tables(NamedTuple):
 @routine(inline=True)
 def _is_invisible(kind: int) -> bool:
     return kind in (JOINER, HIDDEN)
+
+
+@routine(inline=True)
+def _follows_a_gap(data: Bytes, at: int, kinds: Bytes) -> bool:
+    """Tell whether a text starts here, or an ASCII character that no word holds goes before."""
+    return at == 0 or (data[at - 1] < 0x80 and kinds[data[at - 1]] < LETTER)
 
 
 @routine()
@@ -245,7 +251,10 @@ def next_word(
     marked, row = rules.marked and is_split and kind >= LETTER, UNKNOWN
     at, length = read_word(data, start, end, floor, alphabet, key, ZERO)
     if is_split and (rules.across or alphabet.kinds[decode_at(data, at)[0]] >= UNSPACED):
-        at, row = _longest(data, start, end, marked, tables, scratch)
+        if rules.marked and not marked and _follows_a_gap(data, start, alphabet.kinds):
+            at, row = _longest(data, start, end, rules.marked, tables, scratch)
+        if row < 0:
+            at, row = _longest(data, start, end, marked, tables, scratch)
         if row < 0 and kind in (EMOJI, FLAG):
             return at, 0
         _, length = read_word(data, start, at, SPACE, alphabet, key, ZERO)

@@ -9,6 +9,8 @@ import numpy as np
 from compose._checks import import_extra
 from compose._types import Ids, Offsets, Text
 from compose.exceptions import FormatError
+from compose.vectors._index import DROPPED, UNKNOWN
+from compose.vectors._matching import WORD_START
 
 
 class OwnTokenizer:
@@ -34,7 +36,7 @@ class OwnTokenizer:
         unknown = model.get("unk_id")
         if model.get("unk_token") is not None:
             unknown = self._tokenizer.token_to_id(model["unk_token"])
-        self._skipped = None if keeps_unknown else unknown
+        self._unknown = unknown
         self.stand_in: int | None = unknown if keeps_unknown else None  # for unknown words
 
     def words(self) -> list[str]:
@@ -45,13 +47,16 @@ class OwnTokenizer:
         return sorted(rows, key=rows.get)
 
     def ids(self, texts: Sequence[Text]) -> tuple[Ids, Offsets]:
-        """Return all tokens' ids, with -1 for one that is skipped, and where each text starts."""
+        """Return all tokens' ids, negative for skipped ones, and where each text starts."""
         encoded = self._tokenizer.encode_batch_fast(self._strings(texts), add_special_tokens=False)
         lists = [each.ids for each in encoded]
+        for at, own in enumerate(lists):
+            if self._unknown in own and self._is_all_unknown(texts[at]):
+                lists[at] = [UNKNOWN if row == self._unknown else DROPPED for row in own]
         offsets = np.cumsum([0, *map(len, lists)])
         ids = np.fromiter(chain.from_iterable(lists), np.int32, offsets[-1])
-        if self._skipped is not None:
-            ids[ids == self._skipped] = -1
+        if self.stand_in is None and self._unknown is not None:
+            ids[ids == self._unknown] = UNKNOWN
         return ids, offsets
 
     def typed(self, texts: Sequence[Text]) -> tuple[list[str], Offsets]:
@@ -66,6 +71,13 @@ class OwnTokenizer:
                 numbers.append(len(words) + len(spans) - 1)
             words += [text[start:end].strip() for start, end in spans.values()]
         return words, np.array(numbers, np.int64)
+
+    def _is_all_unknown(self, text: Text) -> bool:
+        """Tell whether a text has no known token, apart from the prompt's and bare word starts."""
+        (string,) = self._strings([[text] if isinstance(text, str) else text])
+        own = self._tokenizer.encode(string, add_special_tokens=False)
+        tokens = zip(own.ids, own.tokens, strict=True)
+        return all(row == self._unknown or token == WORD_START for row, token in tokens)
 
     def _strings(self, texts: Sequence[Text]) -> list[str]:
         """Add the prompt, join token lists, and replace lone surrogates, which are refused."""

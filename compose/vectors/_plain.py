@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 
 import numpy as np
 
@@ -172,12 +172,18 @@ def _longest_matches(
     while first < len(units):
         start, best, best_row = units[first][0], first, UNKNOWN
         kind = kinds[start]
-        for is_joined in range(0 if kind in _INVISIBLE else 1 + rules.across):
+        marks = [rules.marked and kind >= LETTER]
+        follows_a_gap = not start or (text[start - 1].isascii() and kinds[start - 1] < LETTER)
+        if rules.marked and kind < LETTER and follows_a_gap:
+            marks = [True, False]
+        for marked, is_joined in product(marks, range(1 + rules.across)):
+            if kind in _INVISIBLE or (best_row >= 0 and not is_joined):
+                break
             for last in range(first, len(units)):
                 phrase = typed = text[start : (end := units[last][1])]
                 if is_joined:
                     phrase = re.sub(r"\s+", "_", typed).replace("’", "'")
-                spellings = _spellings(phrase, rules.case, rules.marked and kind >= LETTER)
+                spellings = _spellings(phrase, rules.case, marked)
                 row = index.first(spellings, rules.case)
                 if row >= 0 and (last > best or best_row < 0):
                     best, best_row = last, row

@@ -31,7 +31,7 @@ from compose.vectors._index import (
     read_word,
     signature_of,
 )
-from compose.vectors._matching import Tables, next_word
+from compose.vectors._matching import Rules, Tables, next_word  # noqa: F401 (pickles name Rules)
 
 # A slot of the memo is four integers: two for a word's bytes as typed, and two for its three ids,
 # their number, and the word's size. A word can be in either of the two slots of a cache line.

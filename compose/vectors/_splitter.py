@@ -114,6 +114,7 @@ class Splitter:
         tokenizer: str | Tokenizer = "auto",
         case: str = "auto",
         stop_words: str | Iterable[str] | None = None,
+        may_mark: bool = True,
     ) -> None:
         if not callable(tokenizer):
             check_choice("tokenizer", tokenizer, _TOKENIZERS, "a callable")
@@ -122,7 +123,11 @@ class Splitter:
         self._function = tokenizer if callable(tokenizer) else None
         floor = _index.SYMBOL if tokenizer == "whitespace" else _index.LETTER
         pieces = table._parts.pieces
-        marked = not pieces and table._vocabulary.is_marked
+        self._has_own_tokenizer = tokenizer == "auto" and table._parts.tokenizer is not None
+        splits = tokenizer in ("auto", "words", "longest") and not self._has_own_tokenizer
+        # Whether a word's start is looked up with SentencePiece's mark, and whether it should be.
+        self.needs_marks = splits and not pieces and table._vocabulary.is_marked
+        self.marks = marked = self.needs_marks and may_mark
         self._alphabet = table._vocabulary.alphabet
         if tokenizer != "auto":
             self._alphabet = self._alphabet._replace(kinds=_unicode.alphabet().kinds)
@@ -130,7 +135,6 @@ class Splitter:
             self._alphabet.kinds, _index.SPACE if tokenizer == "longest" else floor
         )
         self._memos: list[Offsets] = []  # those that no thread is using
-        self._has_own_tokenizer = tokenizer == "auto" and table._parts.tokenizer is not None
         self._rules = _matching.Rules(
             floor,
             case=_index.LOWER if pieces else CASES[case],

@@ -225,14 +225,16 @@ class WordVectors:
             return np.array([kinds[ord(word[:1] or " ")] >= LETTER for word in self.words])
         return np.array([len(word) > 2 and word.startswith("##") for word in self.words])
 
-    def _answers_to(self, fingerprint: str) -> bool:
-        """Tell whether this is the table of a stored fingerprint, or its file read correctly."""
+    def _for(self, fingerprint: str) -> WordVectors | None:
+        """Return the table that a stored fingerprint stands for, if it is this one's file."""
         from compose.vectors._first_reading import first_reading
 
-        return fingerprint == self.fingerprint or (
-            (first := first_reading(self._parts)) is not None
-            and fingerprint == self._of(first).fingerprint
-        )
+        if fingerprint == self.fingerprint:
+            return self
+        parts = first_reading(self._parts, self._origin)
+        if parts is None or (first := self._of(parts)).fingerprint != fingerprint:
+            return None
+        return self if first.dim == self.dim else first
 
     def _row(self, word: object) -> int:
         from compose.vectors._index import EXACT
@@ -291,9 +293,9 @@ def _from_origin(origin: dict[str, Any], fingerprint: str) -> WordVectors:
     table = (
         built_in() if is_built_in else WordVectors.load(**origin, pickle_by="path", verify=False)
     )
-    if not table._answers_to(fingerprint):
+    if (found := table._for(fingerprint)) is None:
         raise FormatError(
             f"The table at {origin['source']} is not the one that was pickled. "
             "Put the original back, or fit again on this one."
         )
-    return table
+    return found

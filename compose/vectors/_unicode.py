@@ -50,14 +50,12 @@ _SCATTERED_EMOJI = "‼⁉↔↕↖↗↘↙↩↪⌚⌛⌨⏏Ⓜ▪▫▶◀◻
 _FLAGS = [(0x1F1E6, 0x1F1FF)]
 # The two zero-width joiners, and the marks that end an emoji.
 _JOINERS = [0x200C, 0x200D, 0xFE0E, 0xFE0F, 0x20E3]
-# These hyphenate, set the direction or choose a glyph. The zero-width space is a space.
-_HIDDEN = [
-    *((code, code) for code in (0xAD, 0x34F, 0x61C, 0xFEFF)),
-    *[(0x180B, 0x180F), (0x200E, 0x200F), (0x202A, 0x202E), (0x2060, 0x206F), (0xFE00, 0xFE0D)],
-    (0xE0000, 0xE01EF),
-]
-# Turkish pairs its capitals so, and Unicode's case folding has no ß.
-_OTHER_CASES = {"I": "ı", "İ": "i", "ß": "ss", "ẞ": "ss"}
+# These hyphenate or choose a glyph. The zero-width space is a space.
+_HIDDEN = [(0xAD, 0xAD), (0x34F, 0x34F), (0x180B, 0x180F), (0xFE00, 0xFE0D), (0xE0000, 0xE01EF)]
+# These set the direction or forbid a break, between words as often as within one.
+_LAYOUT = [(0x61C, 0x61C), (0x200E, 0x200F), (0x202A, 0x202E), (0x2060, 0x206F), (0xFEFF, 0xFEFF)]
+# Turkish pairs its capitals so, `str.lower` leaves the dot of İ, and case folding has no ß.
+_OTHER_CASES = {"I": "ı", "İ": "i", "\u0307": "", "ß": "ss", "ẞ": "ss"}
 _VOICED_HALF_WIDTH = re.compile("[\uff66-\uff9d][\uff9e\uff9f]")
 _HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)
 _HANGUL_VOWELS_AND_FINALS = [(0x1161, 0x1175), (0x11A8, 0x11C2)]
@@ -90,7 +88,8 @@ def alphabet() -> Alphabet:
     kinds = np.full(_N_CODES, SYMBOL, np.uint8)
     kinds[_codes("L", "N")] = kinds[ord("_")] = LETTER
     kinds[_codes("M")] = MARK
-    kinds[_within(_HIDDEN)], kinds[_JOINERS] = HIDDEN, JOINER
+    kinds[_within(_HIDDEN)] = HIDDEN
+    kinds[_JOINERS] = kinds[_within(_LAYOUT)] = JOINER
     _set_emoji(kinds)
     letters = _codes("L", "Nl")
     kinds[letters[_within(_WITHOUT_SPACES)[letters]]] = kinds[_within([_RADICALS])] = UNSPACED
@@ -132,7 +131,7 @@ def respellings() -> list[dict[int, str]]:
     NFKC. The other tries other rules for case, and has the selector that a key's emoji may have.
     """
     kinds = alphabet().kinds
-    plain = dict.fromkeys((kinds == HIDDEN).nonzero()[0].tolist(), "")
+    plain = dict.fromkeys(_within(_HIDDEN + _LAYOUT).nonzero()[0].tolist(), "")
     for char in filter(unicodedata.decomposition, _assigned()[1]):
         form, kind = unicodedata.normalize("NFKC", char), kinds[ord(char)]
         fits = len(form.encode()) <= 3 * len(char.encode())  # in the kernels' buffers

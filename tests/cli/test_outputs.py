@@ -157,11 +157,13 @@ def test_empty_texts_are_reported_once_by_line(run):
     assert "at lines 4, 15, 16, 17, 18, ...: the table lacks 'zzz'" in notes
 
 
-def test_known_words_that_cancel_are_not_empty(run):
+def test_known_words_that_cancel_are_told_from_an_empty_text(run):
     Path("signs.txt").write_text("2 2\nup 1 1\ndown -1 -1\n")
     Path("in.txt").write_text("up down\n")
     options = ("--vectors", "signs.txt", "--method", "additive", "--set", "on_empty=error")
-    assert run("embed", "in.txt", "-o", "out.npy", *options)[0] == 0
+    status, _, error = run("embed", "in.txt", "-o", "out.npy", *options)
+    assert status == 1
+    assert "line 1 of in.txt gives zeros" in " ".join(error.split())
 
 
 def test_a_late_failure_prints_no_vectors(run):

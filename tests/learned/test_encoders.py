@@ -140,6 +140,7 @@ def test_word_order_is_learnt_by_all_but_the_averages(name):
     labels = np.array([text.index("a") < text.index("b") for text in texts])
     is_test = np.arange(len(texts)) // 24 % 5 == 0
     options = {"n_epochs": 12, "learning_rate": 0.02, "validation_fraction": 0}
+    options["on_empty"] = "ignore"  # With nothing to learn, rectified units die.
     model = Learned(table, encoder=ENCODERS[name], **options).fit(texts[~is_test], labels[~is_test])
     accuracy = np.mean(model.predict(texts[is_test]) == labels[is_test])
     assert accuracy == pytest.approx(0.5, abs=0.02) if "average" in name else accuracy > 0.9

@@ -199,7 +199,7 @@ PROMPTED = {"prompts": {"a": "The cat, ", "b": "sat "}, "default_prompt_name": "
     ids=str,
 )
 def test_sentence_transformers(static_model, options, tmp_path):
-    texts = [*TEXTS, "zzqx"]
+    texts = [*TEXTS, "sat zzqx"]
     expected = static_model(**options).encode(texts)
     WordVectors.load(tmp_path / "model").save(tmp_path / "own")
     for source in (tmp_path / "model", tmp_path / "own"):
@@ -219,6 +219,25 @@ def test_an_unknown_token_that_is_averaged_in_is_shown_as_unknown(static_model, 
     assert (explanation.status, explanation.weights.all()) == (["known", "unknown"], True)
     with pytest.warns(VocabularyWarning, match="skip the unknown token"):
         export(Additive(tmp_path / "model"), tmp_path / "export")
+
+
+@pytest.mark.parametrize("options", [{}, PROMPTED], ids=str)
+def test_a_text_of_unknown_tokens_alone_is_empty(static_model, options, tmp_path):
+    static_model(**options)
+    with pytest.warns(EmptyTextWarning, match="2 of 3 .* lacks 'zzqx'"):
+        vectors = Additive(tmp_path / "model").transform(["zzqx", "sat zzqx", ["zzqx"]])
+    assert vectors.any(axis=1).tolist() == [False, True, False]
+    coverage = Additive(tmp_path / "model").coverage(["zzqx"])
+    assert (coverage.n_empty, coverage.commonest_unknown) == (1, [("zzqx", 1)])
+
+
+def test_the_first_release_kept_all_dimensions_of_a_truncated_model(static_model, tmp_path):
+    expected = static_model().encode(["cats sat"])
+    first = WordVectors.load(tmp_path / "model")._parts._replace(keeps_unknown=False)
+    Additive(WordVectors._of(first)).fit([]).save(tmp_path / "saved", include_vectors=False)
+    (tmp_path / "model" / "config_sentence_transformers.json").write_text('{"truncate_dim": 3}')
+    loaded = compose.load(tmp_path / "saved", vectors=tmp_path / "model")
+    assert_allclose(loaded.transform(["cats sat"]), expected, rtol=1e-4, atol=1e-5)
 
 
 def test_where_a_prompt_is_not_added(static_model, tmp_path):

@@ -1,5 +1,6 @@
 """Text as people type and paste it, on tables with their own conventions."""
 
+import pickle
 import random
 import unicodedata
 import warnings
@@ -8,7 +9,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import compose
 from compose import SIF, Additive, WordVectors
+from compose._core._fit import FIT
 from compose.exceptions import EmptyTextWarning, InputError, VocabularyWarning
 from compose.text._normal import nfc
 from compose.vectors._unicode import folded_forms, respellings
@@ -36,6 +39,9 @@ def table_of(*words):
         ("Infor\u00adma\u00adtion", ["information"], ["infor", "ma", "tion"]),
         ("zork\u00admid", [], ["zork", "mid"]),
         ("\ufeffa\u2060b \u200e \u202bc\u202c", ["ab", "c"], ["a", "\u200e"]),
+        ("Paris\u200eFrance \u2067is\u2069it", ["Paris", "France", "is", "it"], []),
+        ("cats\u2060dogs\ufeffsat", ["cats", "dogs", "sat"], []),
+        ("İyi".lower(), ["iyi"], []),
         ("a\u200bb", ["a", "b"], ["ab"]),
         ("İyi İstanbul", ["iyi", "istanbul"], []),
         ("İyi", ["i\u0307yi"], ["iyi"]),
@@ -118,6 +124,8 @@ def test_long_runs_of_marks_get_pythons_normal_form():
         ("The (cats) bobcat", {}, "▁The ▁cat s ▁bob cat"),
         ("the cats", {"tokenizer": "longest"}, "▁the ▁cat s"),
         ("scat ｃａｔ dog 中", {}, "▁ s cat ▁cat 中"),
+        ("文文 文😍 😍，文", {}, "▁文 文 ▁文 ▁😍 文"),
+        ("the文 (สวัสดี)", {"tokenizer": "longest"}, "▁the 文 ▁สวัสดี"),
         ("the cat", {"stop_words": ["the"]}, "▁cat"),
         (["▁bob", "cat"], {}, "▁bob cat"),
         ("▁bob cat", {"tokenizer": "whitespace"}, "▁bob cat"),
@@ -125,7 +133,21 @@ def test_long_runs_of_marks_get_pythons_normal_form():
 )
 def test_sentencepiece_keys(text, params, expected):
     keys = ["the", "cat", "s", "▁", "▁the", "▁The", "▁cat", "▁bob", "中"]
+    keys += ["文", "▁文", "▁😍", "▁สวัสดี"]
     assert words_of(text, keys, **params) == expected.split()
+
+
+def test_a_fit_that_took_word_inner_rows_keeps_them_and_says_so(tmp_path):
+    fitted = Additive(table_of("▁cat", "cat")).fit([])
+    fitted.save(tmp_path / "new")
+    assert compose.load(tmp_path / "new").encode("cat").tolist() == [1, 0]
+    vars(fitted)[FIT].method._splitter.marks = False  # The first release stored no such entry.
+    with warnings.catch_warnings(action="ignore"):
+        fitted.save(tmp_path / "old")
+    with pytest.warns(VocabularyWarning, match="Fit it again"):
+        old = pickle.loads(pickle.dumps(compose.load(tmp_path / "old")))
+    assert old.encode("cat").tolist() == [0, 1]
+    assert old.fit([]).encode("cat").tolist() == [1, 0]
 
 
 def test_a_stray_block_character_makes_no_sentencepiece_table():
@@ -155,3 +177,12 @@ def test_words_spelt_out_letter_by_letter_are_warned_of(call):
     with warnings.catch_warnings(action="error"):
         getattr(Additive(), call)([RUSSIAN[1], "A man is playing the guitar, unhurriedly."])
         getattr(Additive(), call)(["8675309 90210999 7777777"] * 2)
+        getattr(Additive(), call)(RUSSIAN * 100 + ["A man is playing the guitar."] * 5000)
+    with pytest.warns(VocabularyWarning, match="spelt out"):
+        getattr(Additive(), call)(["A man is playing the guitar."] * 200 + RUSSIAN * 2500)
+
+
+@pytest.mark.parametrize("call", ["similarity", "explain"])
+def test_two_texts_that_are_spelt_out_are_warned_of(call):
+    with pytest.warns(VocabularyWarning, match="spelt out"):
+        getattr(Additive(), call)(*RUSSIAN)

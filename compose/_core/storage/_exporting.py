@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from compose._checks import warn
 from compose._core._estimator import parameters_of
 from compose._core._fit import Fit, library_class, new_method, overrides, without_per_call
 from compose._core.storage._exported import Exported
 from compose._store import Store
+from compose.exceptions import VocabularyWarning
 from compose.vectors import WordVectors
-from compose.vectors._interface import Splitter
+from compose.vectors._interface import WORD_START, Splitter
 
 if TYPE_CHECKING:
     from compose.composers import Composer
@@ -25,7 +27,7 @@ def export_fit(method: Composer, own_width: int | None = None) -> dict[str, Any]
         "width": own_width,
         "stop_words": method._splitter.stop_words,  # "english", or the user's list, may change.
         "state": {name: value for name, value in method._export().items() if value is not None},
-    }
+    } | ({"marks": True} if method._splitter.marks else {})
 
 
 def import_fit(
@@ -36,7 +38,14 @@ def import_fit(
     state: Exported,
 ) -> Fit:
     """Undo `export_fit`, given its "state". A value that is wrong raises ValueError."""
-    splitter = Splitter(table, parameters["tokenizer"], parameters["case"], exported["stop_words"])
+    settings = parameters["tokenizer"], parameters["case"], exported["stop_words"]
+    splitter = Splitter(table, *settings, may_mark="marks" in exported)
+    if splitter.needs_marks and not splitter.marks:
+        warn(
+            f"This {base.__name__} was fitted by a release that took the word-inner rows of a "
+            f"SentencePiece table, and still takes them. Fit it again for the {WORD_START} rows.",
+            VocabularyWarning,
+        )
     method, shared = new_method(base, parameters, splitter), Exported(exported, is_whole=False)
     if (n_texts := shared._replace(is_whole=state.is_whole).integer("n_texts", 0)) is not None:
         method.n_texts_ = n_texts

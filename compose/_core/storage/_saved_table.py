@@ -32,13 +32,13 @@ def recover(folder: Path, content: Content, given: Any, verify: bool) -> WordVec
     wanted = _summary(entry["n_words"], entry["dim"], entry["fingerprint"])
     if given is not None:
         table = resolve(given)
-        if not table._answers_to(entry["fingerprint"]):
+        if (found := table._for(entry["fingerprint"])) is None:
             raise ParameterError(
                 f"The composer in {folder} was saved with a table of {wanted}, but vectors has "
                 f"{_summary(len(table), table.dim, table.fingerprint)}. Pass the same table, "
                 "read with the same limit and counts, or fit again on this one."
             )
-        return table
+        return found
     match entry["kind"]:
         case "left-out":
             raise ParameterError(

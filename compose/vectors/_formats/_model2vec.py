@@ -17,7 +17,7 @@ _MODEL2VEC, _SENTENCE_TRANSFORMERS = "embeddings", "embedding.weight"  # their n
 _SETTINGS = "config_sentence_transformers.json"
 
 
-def read(folder: Path) -> Parts:
+def read(folder: Path, truncate: bool = True) -> Parts:
     """Read the table and its tokenizer, with any weights multiplied into the rows."""
     found = [folder / inner for inner in MODEL2VEC_FOLDERS]
     home = next((inner for inner in found if (inner / "model.safetensors").exists()), folder)
@@ -34,7 +34,8 @@ def read(folder: Path) -> Parts:
         if is_model2vec:
             matrix = tensors[_MODEL2VEC].astype(np.float32)
         else:  # A vocabulary is often padded with rows that no token has.
-            matrix = tensors[_SENTENCE_TRANSFORMERS][: len(words), :dim].astype(np.float32)
+            matrix = tensors[_SENTENCE_TRANSFORMERS][: len(words), : dim if truncate else None]
+            matrix = matrix.astype(np.float32)
         if "mapping" in tensors:
             matrix = matrix[tensors["mapping"]]
         if "weights" in tensors:
@@ -45,6 +46,11 @@ def read(folder: Path) -> Parts:
     return parts._replace(
         tokenizer=description, for_averaging=True, prompt=prompt, keeps_unknown=not is_model2vec
     )
+
+
+def truncates(folder: Path) -> bool:
+    """Tell whether a model keeps only some of its table's dimensions."""
+    return _read_settings(folder / _SETTINGS)[1] is not None
 
 
 def _read_settings(path: Path) -> tuple[str, int | None]:
