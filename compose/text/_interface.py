@@ -9,7 +9,7 @@ from compose.text._input import Batch, Batches, is_missing, items, one_column
 from compose.text._layout import find_layout
 from compose.text._lines import HEAD_BYTES, find_lines, unicode_encoding
 from compose.text._normal import nfc
-from compose.text._packed import PADDING, Packed, decode, pack, string_at, unpack
+from compose.text._packed import PADDING, Packed, decode, pack, pack_in_kernel, string_at, unpack
 from compose.text._request import FORMATS, Record, Request, check_encoding, listed, matches
 from compose.text._rows import Row, n_filled
 from compose.text._source import STANDARD_INPUT, Source, locate, open_source

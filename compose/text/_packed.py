@@ -35,7 +35,7 @@ def pack(strings: Sequence[str]) -> Packed:
 
 
 def pack_in_kernel(strings: Sequence[Any], size: int) -> Packed:
-    """Do the same three times as fast, for sentences of about `size` characters in all."""
+    """Do the same three times as fast, for strings of about `size` characters in all."""
     # Pages that are never written cost no memory.
     data = np.empty(4 * size + len(strings) + len(PADDING), np.uint8)
     offsets = np.zeros(len(strings) + 1, np.int64)

@@ -162,7 +162,7 @@ def _respelt_row(
     return _look_up(word, case, marked, ZERO, tables, index, scratch)[0]
 
 
-@routine()
+@routine(inline=True)
 def _longest(
     data: Bytes, start: int, end: int, marked: bool, tables: Tables, scratch: Bytes
 ) -> tuple[int, int]:
@@ -251,10 +251,11 @@ def next_word(
     marked, row = rules.marked and is_split and kind >= LETTER, UNKNOWN
     at, length = read_word(data, start, end, floor, alphabet, key, ZERO)
     if is_split and (rules.across or alphabet.kinds[decode_at(data, at)[0]] >= UNSPACED):
-        if rules.marked and not marked and _follows_a_gap(data, start, alphabet.kinds):
-            at, row = _longest(data, start, end, rules.marked, tables, scratch)
-        if row < 0:
-            at, row = _longest(data, start, end, marked, tables, scratch)
+        may_mark = rules.marked and not marked and _follows_a_gap(data, start, alphabet.kinds)
+        for attempt in range(1 + may_mark):
+            at, row = _longest(data, start, end, marked or attempt < may_mark, tables, scratch)
+            if row >= 0:
+                break
         if row < 0 and kind in (EMOJI, FLAG):
             return at, 0
         _, length = read_word(data, start, at, SPACE, alphabet, key, ZERO)

@@ -12,7 +12,7 @@ from compose._checks import brief, check_choice, refuse
 from compose._jit import kernels_due, locked, rehearsal
 from compose._types import Bytes, Flags, Floats, Ids, Offsets, Text
 from compose.exceptions import InputError
-from compose.text._interface import Batch, Packed, decode, pack, unpack
+from compose.text._interface import Batch, Packed, decode, pack, pack_in_kernel, unpack
 from compose.vectors import _index, _matching, _plain, _scan, _unicode
 from compose.vectors._ngrams import Built, build
 from compose.vectors._table import WordVectors
@@ -220,7 +220,7 @@ class Splitter:
             bounds = np.cumsum([0, *map(len, texts)])
             strings = list(chain.from_iterable(texts))
         if (vocabulary := self.table._vocabulary).is_compiled(*_work(batch)):
-            packed = batch.pack() if are_texts else pack(strings)
+            packed = batch.pack() if are_texts else pack_in_kernel(strings, batch.size)
             return self._scan_compiled(in_nfc(packed, strings), bounds, whole, keep_all)
         normal = list(map(_unicode.normal, strings))
         settings = self._rules, self._alphabet.kinds, vocabulary.plain, self._stop_words.plain
