@@ -6,7 +6,7 @@ from compose._checks import brief, warn
 from compose._core._coverage import tagged_keys
 from compose._core._spelling import Spelling
 from compose._core._state import State
-from compose._types import Text
+from compose._types import Ids, Text
 from compose.exceptions import ComposeWarning, EmptyTextError, EmptyTextWarning
 from compose.text._interface import Batch
 from compose.vectors._interface import DROPPED, UNKNOWN, Splitter, Tokens
@@ -36,12 +36,15 @@ class EmptyTexts:
         self._places: list[str] = []
         self._zero_places: list[str] = []
         self._first: Text = ""
-        self._spelling = Spelling(state.table)
+        self._spelling, self._unsampled = Spelling(state.table), list[Ids]()
 
     def add(self, tokens: Tokens) -> None:
         """Take note of a batch. Under ``on_empty="error"``, stop at the first empty text."""
         self.n_texts += len(tokens)
-        self._spelling.add(tokens.ids)
+        # A lone text is not judged, since it may take the short cut, which checks nothing.
+        self._unsampled.append(tokens.ids)
+        while self.n_texts > 1 and self._unsampled:
+            self._spelling.add(self._unsampled.pop(0))
         if self._on_empty == "ignore" or (tokens.first_empty is None and not tokens.zeros):
             return
         positions = ((tokens.lengths == 0).nonzero()[0] + tokens.start).tolist()
@@ -61,8 +64,7 @@ class EmptyTexts:
 
     def report(self, warn: Callable[[str, type[ComposeWarning]], None] = warn) -> None:
         """Give the job's warnings, if they are due."""
-        if self.n_texts > 1:  # A lone text may have taken the short cut, which checks nothing.
-            self._spelling.report(warn)
+        self._spelling.report(warn)
         faults = []
         if self._n_empty:
             faults += [self._count(self._n_empty, "no known word and", self._places), self._cause()]
