@@ -50,13 +50,17 @@ class OwnTokenizer:
         """Return all tokens' ids, negative for skipped ones, and where each text starts."""
         encoded = self._tokenizer.encode_batch_fast(self._strings(texts), add_special_tokens=False)
         lists = [each.ids for each in encoded]
-        for at, own in enumerate(lists):
-            if self._unknown in own and self._is_all_unknown(texts[at]):
-                lists[at] = [UNKNOWN if row == self._unknown else DROPPED for row in own]
         offsets = np.cumsum([0, *map(len, lists)])
         ids = np.fromiter(chain.from_iterable(lists), np.int32, offsets[-1])
-        if self.stand_in is None and self._unknown is not None:
-            ids[ids == self._unknown] = UNKNOWN
+        if self._unknown is None:
+            return ids, offsets
+        is_unknown = ids == self._unknown
+        for at in set((offsets.searchsorted(is_unknown.nonzero()[0], "right") - 1).tolist()):
+            if self._is_all_unknown(texts[at]):
+                own = slice(offsets[at], offsets[at + 1])
+                ids[own] = np.where(is_unknown[own], UNKNOWN, DROPPED)
+        if self.stand_in is None:
+            ids[is_unknown] = UNKNOWN
         return ids, offsets
 
     def typed(self, texts: Sequence[Text]) -> tuple[list[str], Offsets]:

@@ -164,6 +164,10 @@ def _spellings(word: str, case: int, marked: bool = False) -> list[str]:
     return [word] if is_plain else [word.translate(forms) for forms in respellings()[: last + 1]]
 
 
+def _follows_a_gap(text: str, at: int, kinds: bytes) -> bool:
+    return at == 0 or (text[at - 1].isascii() and kinds[at - 1] < LETTER)
+
+
 def _longest_matches(
     text: str, kinds: bytes, units: list[Span], rules: Rules, index: PlainIndex
 ) -> Iterator[tuple[Span, int | None]]:
@@ -173,11 +177,12 @@ def _longest_matches(
         start, best, best_row = units[first][0], first, UNKNOWN
         kind = kinds[start]
         marks = [rules.marked and kind >= LETTER]
-        follows_a_gap = not start or (text[start - 1].isascii() and kinds[start - 1] < LETTER)
-        if rules.marked and kind < LETTER and follows_a_gap:
+        if kind in _INVISIBLE:
+            marks = []
+        elif rules.marked and kind < LETTER and _follows_a_gap(text, start, kinds):
             marks = [True, False]
         for marked, is_joined in product(marks, range(1 + rules.across)):
-            if kind in _INVISIBLE or (best_row >= 0 and not is_joined):
+            if best_row >= 0 and not is_joined:  # The marked spelling has a row.
                 break
             for last in range(first, len(units)):
                 phrase = typed = text[start : (end := units[last][1])]
