@@ -1,4 +1,4 @@
-"""Train the learned composers on GloVe, and write docs/results-learned.md.
+"""Train the learned composers on GloVe, and write docs/results/learned.md.
 
 Usage: python benchmarks/learned.py GLOVE DATA [RUN...]
 
@@ -179,7 +179,7 @@ def main() -> None:
     if not arguments.runs:
         tables = {t: markdown([rows[f"{t}.{name}"] for name in TABLES[t]]) for t in TABLES}
         page = Template((HERE / "results-learned.md.in").read_text("utf-8")).substitute(tables)
-        (HERE.parent / "docs" / "results-learned.md").write_text(page, "utf-8")
+        (HERE.parent / "docs/results/learned.md").write_text(page, "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Train the presets that need no task's labels, and write docs/results-pretraining.md.
+"""Train the presets that need no task's labels, and write docs/results/pretraining.md.
 
 Usage: python benchmarks/pretraining.py GLOVE DATA WORDNET [RUN...]
 
@@ -233,7 +233,7 @@ def main() -> None:
             )
         results[name] = json.loads(record.read_text())
     if not arguments.runs:
-        (HERE.parent / "docs" / "results-pretraining.md").write_text(page(results), "utf-8")
+        (HERE.parent / "docs/results/pretraining.md").write_text(page(results), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Write docs/results.md: the library's methods on the evaluation tasks, beside published rows.
+"""Write docs/results/methods.md: the methods on the evaluation tasks, beside published rows.
 
 Usage: python benchmarks/results.py GLOVE WORD_COUNTS DATA
 """
@@ -92,7 +92,7 @@ def main() -> None:
         tables[name] = results.to_markdown().strip()
         print(f"{name}: {time.perf_counter() - start:.0f} s", flush=True)
     page = Template((HERE / "results.md.in").read_text("utf-8")).substitute(tables)
-    (HERE.parent / "docs" / "results.md").write_text(page, "utf-8")
+    (HERE.parent / "docs/results/methods.md").write_text(page, "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Write docs/results-counts.md: the phrase and grammar models, on spaces counted from a corpus.
+"""Write docs/results/counts.md: the phrase and grammar models, on spaces counted from a corpus.
 
 Usage: python benchmarks/results_counts.py CORPUS.conllu DATA
 """
@@ -125,7 +125,7 @@ def main() -> None:
     counted = {name: (learnt | verbs)[name] for name in ("Lexical function", *VERBS[::7])}
     page["fallbacks"] = fallbacks(counted, arguments.data)
     template = Template((HERE / "results-counts.md.in").read_text("utf-8"))
-    (HERE.parent / "docs" / "results-counts.md").write_text(template.substitute(page), "utf-8")
+    (HERE.parent / "docs/results/counts.md").write_text(template.substitute(page), "utf-8")
 
 
 if __name__ == "__main__":

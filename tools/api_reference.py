@@ -1,4 +1,4 @@
-"""Write docs/api.md from the signatures and numpydoc docstrings of the public names."""
+"""Write docs/reference/api.md from the signatures and numpydoc docstrings of the public names."""
 
 import inspect
 import pkgutil
@@ -13,7 +13,7 @@ from typing import Any
 import compose
 from compose import Composer
 
-PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+PAGE = Path(__file__).parents[1] / "docs/reference/api.md"
 
 _INTRODUCTION = """\
 # API reference

@@ -28,7 +28,7 @@ def page(tmp_path, monkeypatch):
     """Run all but the serving snippet here. Return their variables, and a call that serves."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(_registry, "_METHODS", dict(_registry._METHODS))
-    snippets, variables = SNIPPET.findall(read(ROOT / "docs" / "deployment.md")), {}
+    snippets, variables = SNIPPET.findall(read(ROOT / "docs/reference/deployment.md")), {}
     [server] = [snippet for snippet in snippets if snippet.startswith("# serve.py")]
     exec("\n".join(snippets[: snippets.index(server)]), variables)
     command = [sys.executable, "-c", server + REPORT, json.dumps(REQUESTS)]
