@@ -123,7 +123,7 @@ def _own_bases(cls: type) -> list[type]:
 def _entry(name: str, value: Any) -> Iterator[str]:
     yield f"### {name}"
     if not is_result(value):
-        yield f"```py\n{_wrapped(_signature(name.rpartition('.')[2], value))}\n```"
+        yield f"```pyi\n{_wrapped(_signature(name.rpartition('.')[2], value))}\n```"
     yield _summary(value)
     for title in ("Parameter", "Attribute"):
         yield _table([title, "Type", "Meaning"], _rows(value, f"{title}s"))
