@@ -1,14 +1,18 @@
+import json
 import re
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 
 from tests.inputs import ROOT
 from tools import api_reference as api
 
-NAMES = {name: value for names in api.public_names().values() for name, value in names.items()}
+NAMES = {
+    f"{module.__name__}.{name}": value
+    for module, names in api.public_names().items()
+    for name, value in names.items()
+}
 EXTRAS = """dask huggingface_hub matplotlib mteb pandas pyarrow safetensors sentence_transformers
 spacy tokenizers torch transformers wordfreq"""
 
@@ -51,9 +55,9 @@ def test_gaps_are_noticed():
     assert list(gaps("f", lambda: None)) == ["f has no docstring"]
 
 
-def test_the_page_is_current_and_needs_no_extra():
+def test_the_pages_are_current_and_need_no_extra():
     script = f"""
-import sys
+import json, sys
 
 class NoExtras:
     def find_spec(self, name, path=None, target=None):
@@ -62,16 +66,17 @@ class NoExtras:
 
 sys.meta_path.insert(0, NoExtras())
 from tools.api_reference import render
-sys.stdout.buffer.write(render().encode())
+print(json.dumps(render()))
 """
     run = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True)
     assert run.returncode == 0, run.stderr.decode()
-    is_current = run.stdout.decode() == api.PAGE.read_text(encoding="utf-8")
+    paths = ["api.md", *(f"api/{page.name}" for page in api.FOLDER.glob("api/*.md"))]
+    stored = {path: (api.FOLDER / path).read_text(encoding="utf-8") for path in paths}
+    is_current = json.loads(run.stdout) == stored
     assert is_current, "Run python tools/api_reference.py"
 
 
-def test_nested_modules_are_found_and_each_link_has_one_heading():
+def test_nested_modules_are_found_and_each_name_has_its_own_anchor():
     assert {"compose.exceptions.InputError", "compose.integrations.dask.fit"} <= set(NAMES)
-    page = api.render()
-    headings = Counter(h.lower().replace(".", "") for h in re.findall(r"^#+ (.*)", page, re.M))
-    assert {headings[link] for link in re.findall(r"\]\(#(\w+)\)", page)} == {1}
+    links = re.findall(r"\((\S+#\w+)\)", api.render()["api.md"])
+    assert len(set(links)) == sum(not api.is_exception(value) for value in NAMES.values())

@@ -1,4 +1,4 @@
-"""Write docs/reference/api.md from the signatures and numpydoc docstrings of the public names."""
+"""Write docs/reference/api.md, and a page for each module, from signatures and docstrings."""
 
 import inspect
 import pkgutil
@@ -13,14 +13,16 @@ from typing import Any
 import compose
 from compose import Composer
 
-PAGE = Path(__file__).parents[1] / "docs/reference/api.md"
+FOLDER = Path(__file__).parents[1] / "docs/reference"
 
 _INTRODUCTION = """\
 # API reference
 
 Every public name, under the shortest path that imports it. `help(name)` adds details and examples.
-In a signature, `...` stands for the keyword parameters of [`Composer`](#composecomposer), whose
-methods every composer has too. `python tools/api_reference.py` writes this page."""
+`python tools/api_reference.py` writes these pages."""
+_COMPOSERS = """\
+In a signature, `...` stands for the keyword parameters of [`Composer`](compose.md#composer), whose
+methods every composer has too."""
 _SHARED = inspect.signature(Composer).parameters
 
 
@@ -34,13 +36,13 @@ def public_modules(module: ModuleType = compose) -> Iterator[ModuleType]:
 
 
 def public_names() -> dict[ModuleType, dict[str, Any]]:
-    """Return what each module exports by its full name, less what an earlier module does."""
+    """Return what each module exports by name, less what an earlier module does."""
     seen, found = [], {}
     for module in public_modules():
         for name in sorted(module.__all__, key=lambda name: (name != "Composer", name)):
             if (value := getattr(module, name)) not in seen:
                 seen.append(value)
-                found.setdefault(module, {})[f"{module.__name__}.{name}"] = value
+                found.setdefault(module, {})[name] = value
     return found
 
 
@@ -51,7 +53,7 @@ def members(cls: type) -> dict[str, Any]:
         for name, member in vars(base).items():
             function = getattr(member, "__func__", member)
             is_code = inspect.isfunction(function) or is_property(member)
-            is_shared = cls is not Composer and issubclass(cls, Composer) and name in vars(Composer)
+            is_shared = _is_composer(cls) and name in vars(Composer)
             if is_code and not name.startswith("_") and not is_shared:
                 found[name] = function
     return found
@@ -98,32 +100,41 @@ def is_result(value: Any) -> bool:
     return bool(described(value, "Attributes")) or all(p.name[0] == "_" for p in parameters(value))
 
 
-def render() -> str:
-    """Return the page."""
-    modules = public_names()
-    contents = [
-        (_link(module.__name__), ", ".join(map(_link_to_entry, names.items())))
-        for module, names in modules.items()
-    ]
-    blocks = [_INTRODUCTION, _table(["Module", "Names"], contents)]
-    for module, names in modules.items():
-        blocks += [f"## {module.__name__}", _summary(module)]
-        errors = [_error(value) for value in names.values() if is_exception(value)]
-        blocks.append(_table(["Class", "Derives from", "Meaning"], errors))
-        for name, value in names.items():
-            if not is_exception(value):
-                blocks += _entry(name, value)
-    return "\n\n".join(filter(None, blocks)) + "\n"
+def render() -> dict[str, str]:
+    """Return the index and the modules' pages, by their paths under FOLDER."""
+    pages = {"api.md": [_INTRODUCTION]}
+    for module, names in public_names().items():
+        path = f"api/{module.__name__}.md"
+        links = ", ".join(_link(path, name, value) for name, value in names.items())
+        pages["api.md"] += [f"## {module.__name__}", _summary(module), links]
+        pages[path] = list(_page(module, names))
+    return {path: "\n\n".join(filter(None, blocks)) + "\n" for path, blocks in pages.items()}
 
 
 def _own_bases(cls: type) -> list[type]:
     return [base for base in cls.__mro__ if base.__module__.partition(".")[0] == "compose"]
 
 
+def _page(module: ModuleType, names: dict[str, Any]) -> Iterator[str]:
+    yield f"# {module.__name__}"
+    yield f"{_summary(module)} The [API reference](../api.md) lists the other modules."
+    if any(map(_is_composer, names.values())):
+        yield _COMPOSERS
+    errors = [_error(value) for value in names.values() if is_exception(value)]
+    yield _table(["Class", "Derives from", "Meaning"], errors)
+    for name, value in names.items():
+        if not is_exception(value):
+            yield from _entry(name, value)
+
+
+def _is_composer(value: Any) -> bool:
+    return isinstance(value, type) and value is not Composer and issubclass(value, Composer)
+
+
 def _entry(name: str, value: Any) -> Iterator[str]:
-    yield f"### {name}"
+    yield f"## {name}"
     if not is_result(value):
-        yield f"```pyi\n{_wrapped(_signature(name.rpartition('.')[2], value))}\n```"
+        yield f"```pyi\n{_wrapped(_signature(name, value))}\n```"
     yield _summary(value)
     for title in ("Parameter", "Attribute"):
         yield _table([title, "Type", "Meaning"], _rows(value, f"{title}s"))
@@ -150,7 +161,7 @@ def _rows(value: Any, title: str) -> Iterator[tuple[str, str, str]]:
 
 def _signature(name: str, value: Any) -> str:
     listed = parameters(value)
-    if isinstance(value, type) and value is not Composer and issubclass(value, Composer):
+    if _is_composer(value):
         shared = {name: parameter.default for name, parameter in _SHARED.items()}
         own = [p for p in listed[1:] if (p.name, p.default) not in shared.items()]
         return f"{name}{str(inspect.Signature([listed[0], *own]))[:-1]}, ...)"
@@ -161,7 +172,7 @@ def _wrapped(signature: str) -> str:
     """Break a long signature between its parameters."""
     lines = [""]
     for piece in re.split(r"(?<=,) (?=\*|\w+=|\.\.\.)", signature):
-        if lines[-1] and len(lines[-1]) + len(piece) > 90:
+        if lines[-1] and len(lines[-1]) + len(piece) > 80:
             lines.append("   ")
         lines[-1] += f" {piece}"
     return "\n".join(lines).strip()
@@ -183,14 +194,8 @@ def _prose(text: str) -> str:
     return "`".join(parts)
 
 
-def _link(name: str, label: str = "") -> str:
-    return f"[`{label or name}`](#{name.lower().replace('.', '')})"
-
-
-def _link_to_entry(entry: tuple[str, Any]) -> str:
-    name, value = entry
-    label = name.rpartition(".")[2]
-    return f"`{label}`" if is_exception(value) else _link(name, label)
+def _link(path: str, name: str, value: Any) -> str:
+    return f"[`{name}`]({path})" if is_exception(value) else f"[`{name}`]({path}#{name.lower()})"
 
 
 def _table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
@@ -200,4 +205,5 @@ def _table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")
+    for path, page in render().items():
+        (FOLDER / path).write_text(page, encoding="utf-8")
