@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel-check
+.PHONY: demo test lint docs wheel-check
 
 demo: .venv/.has-demo
 	$(BIN)/python tools/demo.py
@@ -14,6 +14,9 @@ lint: .venv/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.has-docs
+	$(BIN)/mkdocs build
 
 # Needs micromamba, for the newest Python.
 wheel-check: .venv/.has-uv

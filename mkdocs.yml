@@ -1,0 +1,68 @@
+site_name: compose
+site_dir: build/site
+strict: true
+use_directory_urls: false
+hooks: [tools/site_hooks.py]  # With these, paths below start at the repository's root.
+watch: [README.md]
+extra_css: [docs/site.css]
+
+theme:
+  name: material
+  font: false  # Nothing is loaded from another host.
+  features: [content.code.copy, navigation.footer, navigation.indexes, search.highlight]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate}
+
+markdown_extensions:
+  - md_in_html
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}  # As on GitHub.
+
+validation: {omitted_files: warn, absolute_links: warn, anchors: warn}
+not_in_nav: /docs/reference/api/
+
+nav:
+  - Home: README.md
+  - Guide:
+      - docs/guide/baselines.md
+  - Reference:
+      - docs/reference/adapters.md
+      - docs/reference/api.md
+      - docs/reference/command-line.md
+      - docs/reference/composers.md
+      - docs/reference/count-spaces.md
+      - docs/reference/dask.md
+      - docs/reference/deployment.md
+      - docs/reference/distilling.md
+      - docs/reference/evaluation-data.md
+      - docs/reference/evaluation.md
+      - docs/reference/explaining.md
+      - docs/reference/exploring.md
+      - docs/reference/learned.md
+      - docs/reference/methods.md
+      - docs/reference/mini-en-1.md
+      - docs/reference/order-aware.md
+      - docs/reference/pooling.md
+      - docs/reference/postprocessing.md
+      - docs/reference/published-tables.md
+      - docs/reference/structured.md
+      - docs/reference/tables.md
+      - docs/reference/tasks-decanlp.md
+      - docs/reference/tasks-own.md
+      - docs/reference/tasks-phrases.md
+      - docs/reference/tasks-probing.md
+      - docs/reference/tasks-retrieval.md
+      - docs/reference/tasks-transfer.md
+      - docs/reference/text-files.md
+  - Results:
+      - docs/results/counts.md
+      - docs/results/learned.md
+      - docs/results/methods.md
+      - docs/results/pretraining.md
+      - docs/results/speed.md
+  - Notebooks: notebooks/README.md
+  - Samples: data/README.md
+  - docs/contributing.md
