@@ -58,6 +58,8 @@ nav:
       - docs/reference/tasks-transfer.md
       - docs/reference/text-files.md
   - Results:
+      - docs/results/README.md
+      - docs/results/order.md
       - docs/results/counts.md
       - docs/results/learned.md
       - docs/results/methods.md

@@ -18,6 +18,7 @@ import numpy as np
 import torch
 from scipy.stats import binomtest
 from threadpoolctl import threadpool_limits
+from views import two_views
 
 import compose
 from compose import Additive, WordVectors
@@ -177,7 +178,7 @@ def main() -> None:
             record.write_text(json.dumps(runs[name](glove, arguments.data)))
         rows[name] = json.loads(record.read_text())
     if not arguments.runs:
-        tables = {t: markdown([rows[f"{t}.{name}"] for name in TABLES[t]]) for t in TABLES}
+        tables = {t: two_views(markdown([rows[f"{t}.{n}"] for n in TABLES[t]])) for t in TABLES}
         page = Template((HERE / "results-learned.md.in").read_text("utf-8")).substitute(tables)
         (HERE.parent / "docs/results/learned.md").write_text(page, "utf-8")
 

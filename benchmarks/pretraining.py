@@ -18,6 +18,7 @@ from corpora import Corpora, Pairs, Parts
 from learned import HERE, Row, accuracy, markdown, trained, trec
 from sklearn.pipeline import make_union
 from threadpoolctl import threadpool_limits
+from views import two_views
 
 import compose
 from compose import Additive, WordVectors
@@ -207,7 +208,8 @@ def page(results: dict[str, dict]) -> str:
         keys = ("Model", "STS-B", "TREC", "Best epoch", "CPU minutes", "Settings")
         transfer.append({key: row.get(key, "") for key in keys})
     mean, both = (dict.fromkeys(transfer[0], "") | row for row in extra["frozen"])
-    tables = {"own": markdown(own), "frozen": markdown([mean, *transfer[:2], both, *transfer[2:]])}
+    rows = [mean, *transfer[:2], both, *transfer[2:]]
+    tables = {"own": markdown(own), "frozen": two_views(markdown(rows))}
     template = Template((HERE / "results-pretraining.md.in").read_text("utf-8"))
     return template.substitute(tables, plain=extra["GloVe"], cove=extra["GloVe and CoVe"])
 

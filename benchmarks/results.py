@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 
 from sklearn.pipeline import make_pipeline
+from views import two_views
 
 import compose
 from compose import DCT, GEM, SIF, USIF, Additive, Hierarchical, Multiplicative, PowerMean
@@ -89,7 +90,7 @@ def main() -> None:
     for name, (encoders, tasks, protocol) in runs.items():
         start, record = time.perf_counter(), arguments.records / f"{name}.json"
         results = evaluate(encoders, tasks, data=arguments.data, protocol=protocol, record=record)
-        tables[name] = results.to_markdown().strip()
+        tables[name] = two_views(results.to_markdown())
         print(f"{name}: {time.perf_counter() - start:.0f} s", flush=True)
     page = Template((HERE / "results.md.in").read_text("utf-8")).substitute(tables)
     (HERE.parent / "docs/results/methods.md").write_text(page, "utf-8")

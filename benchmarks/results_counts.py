@@ -10,6 +10,8 @@ from pathlib import Path
 from string import Template
 from typing import get_args
 
+from views import two_views
+
 import compose
 from compose import Additive, Dilation, Kintsch, Multiplicative, WeightedAdditive
 from compose.building import count_space
@@ -34,7 +36,7 @@ def differences(results: Results, *pairs: tuple[str, str]) -> str:
     """Return a table of paired differences, with those that exclude zero in bold."""
     frames = {f"{a} less {b}": results.compare(a, b) for a, b in pairs}
     tasks = list(next(iter(frames.values()))["task"])
-    lines = [f"| | {' | '.join(tasks)} |", "|---" + "|--:" * len(tasks) + "|"]
+    lines = [f"| | {' | '.join(tasks).upper()} |", "|---" + "|--:" * len(tasks) + "|"]
     for name, frame in frames.items():
         cells = (
             f"{'**' * (low * high > 0)}{gap:.1f}{'**' * (low * high > 0)} [{low:.1f}, {high:.1f}]"
@@ -88,8 +90,8 @@ def main() -> None:
 
     def run(name: str, rows: dict[str, object], tasks: str, *pairs: tuple[str, str]) -> None:
         results = evaluate(rows, tasks, data=arguments.data)
-        page[name] = results.to_markdown().partition("\n\n")[0]
-        page[f"{name}_differences"] = differences(results, *pairs)
+        scores = results.to_markdown().partition("\n\n")[0]
+        page[name] = two_views(f"{scores}\n\n{differences(results, *pairs)}")
         done(name)
 
     def plain(space: compose.WordVectors) -> dict[str, object]:
