@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from benchmarks.views import two_views
 from compose import _registry
 from compose.cli import main
 from compose.exceptions import MissingExtraError
@@ -126,3 +127,10 @@ def test_the_guide_is_short():
 @pytest.mark.parametrize("page", GUIDE, ids=name_of)
 def test_a_guide_opens_with_code_that_runs(page):
     assert "\n```python\n" in read(page).partition("\n## ")[0]
+
+
+def test_short_tables_agree_with_the_full_ones():
+    text = "".join(map(read, ROOT.glob("docs/results/*.md")))
+    folded = re.findall(r"<summary>In full</summary>(.*?)</details>", text, re.DOTALL)
+    assert folded
+    assert [full for full in folded if two_views(full) not in text] == []
