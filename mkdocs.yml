@@ -14,8 +14,12 @@ theme:
     - {media: "(prefers-color-scheme: light)", scheme: default}
     - {media: "(prefers-color-scheme: dark)", scheme: slate}
 
+plugins:
+  - search: {separator: '[\s\-,:=()\[\]"/]+|\.(?!\d)'}  # It finds a name inside code too.
+
 markdown_extensions:
   - md_in_html
+  - pymdownx.escapeall  # As on GitHub, a backslash also escapes <, $ and @.
   - pymdownx.superfences
   - toc:
       permalink: true
