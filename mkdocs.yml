@@ -31,36 +31,51 @@ not_in_nav: /docs/reference/api/
 nav:
   - Home: README.md
   - Guide:
+      - docs/guide/start.md
+      - docs/guide/choose.md
+      - docs/guide/explain.md
       - docs/guide/baselines.md
+      - docs/guide/train.md
+      - docs/guide/deploy.md
+      - docs/guide/extend.md
   - Reference:
-      - docs/reference/adapters.md
-      - docs/reference/api.md
-      - docs/reference/command-line.md
-      - docs/reference/composers.md
-      - docs/reference/count-spaces.md
-      - docs/reference/dask.md
-      - docs/reference/deployment.md
-      - docs/reference/distilling.md
-      - docs/reference/evaluation-data.md
-      - docs/reference/evaluation.md
-      - docs/reference/explaining.md
-      - docs/reference/exploring.md
-      - docs/reference/learned.md
-      - docs/reference/methods.md
-      - docs/reference/mini-en-1.md
-      - docs/reference/order-aware.md
-      - docs/reference/pooling.md
-      - docs/reference/postprocessing.md
-      - docs/reference/published-tables.md
-      - docs/reference/structured.md
-      - docs/reference/tables.md
-      - docs/reference/tasks-decanlp.md
-      - docs/reference/tasks-own.md
-      - docs/reference/tasks-phrases.md
-      - docs/reference/tasks-probing.md
-      - docs/reference/tasks-retrieval.md
-      - docs/reference/tasks-transfer.md
-      - docs/reference/text-files.md
+      - docs/reference/README.md
+      - Calls:
+          - docs/reference/composers.md
+          - docs/reference/api.md
+          - docs/reference/command-line.md
+          - docs/reference/text-files.md
+      - Methods:
+          - docs/reference/methods.md
+          - docs/reference/order-aware.md
+          - docs/reference/structured.md
+          - docs/reference/learned.md
+          - docs/reference/pooling.md
+          - docs/reference/postprocessing.md
+      - Word vectors:
+          - docs/reference/tables.md
+          - docs/reference/published-tables.md
+          - docs/reference/mini-en-1.md
+          - docs/reference/distilling.md
+          - docs/reference/count-spaces.md
+      - Looking inside:
+          - docs/reference/explaining.md
+          - docs/reference/exploring.md
+      - Deployment:
+          - docs/reference/storage.md
+          - docs/reference/dask.md
+          - docs/reference/adapters.md
+      - Evaluation:
+          - docs/reference/evaluation.md
+          - docs/reference/paper-tables.md
+          - docs/reference/evaluation-data.md
+      - Tasks:
+          - docs/reference/tasks-own.md
+          - docs/reference/tasks-transfer.md
+          - docs/reference/tasks-retrieval.md
+          - docs/reference/tasks-phrases.md
+          - docs/reference/tasks-probing.md
+          - docs/reference/tasks-decanlp.md
   - Results:
       - docs/results/README.md
       - docs/results/order.md

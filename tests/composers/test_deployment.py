@@ -1,6 +1,7 @@
 """The deployment page's recipe, with its second half in a process of its own."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 from compose import _registry
 from tests.inputs import ROOT
-from tests.test_docs import SNIPPET, read
+from tests.test_docs import BLOCK, read
 
 REPORT = """
 import json, sys
@@ -26,9 +27,11 @@ REQUESTS = ["hot tea", "Le CAFÉ, 茶 and a dog", "cafe\u0301", "zzqx", "", "cat
 @pytest.fixture
 def page(tmp_path, monkeypatch):
     """Run all but the serving snippet here. Return their variables, and a call that serves."""
+    shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(_registry, "_METHODS", dict(_registry._METHODS))
-    snippets, variables = SNIPPET.findall(read(ROOT / "docs/reference/deployment.md")), {}
+    blocks, variables = BLOCK.findall(read(ROOT / "docs/guide/deploy.md")), {}
+    snippets = [source for language, source in blocks if language == "python"]
     [server] = [snippet for snippet in snippets if snippet.startswith("# serve.py")]
     exec("\n".join(snippets[: snippets.index(server)]), variables)
     command = [sys.executable, "-c", server + REPORT, json.dumps(REQUESTS)]

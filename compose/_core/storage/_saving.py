@@ -1,4 +1,4 @@
-"""Write a composer to a folder, in the format that docs/reference/deployment.md describes."""
+"""Write a composer to a folder, in the format that docs/reference/storage.md describes."""
 
 from __future__ import annotations
 
