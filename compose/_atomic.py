@@ -68,19 +68,23 @@ def check_replaceable(target: Path, marker: str) -> None:
         return
     others = {entry.name for entry in target.iterdir() if not entry.match(f"{_INSIDE}.*")}
     others.discard(".DS_Store")
+    inner: list[str] = []
     with suppress(OSError, ValueError, LookupError, TypeError):
-        listed = json.loads((target / marker).read_bytes())["files"]
+        manifest = json.loads((target / marker).read_bytes())
+        listed, inner = manifest["files"], manifest.get("inner", [])
         folders = {parent.as_posix() for name in listed for parent in Path(name).parents}
         for folder in others & folders:
             inside = (entry for entry in (target / folder).rglob("*") if entry.name != ".DS_Store")
             others |= {entry.relative_to(target).as_posix() for entry in inside}
-        others -= {marker, *listed, *folders}
+        others -= {marker, *listed, *folders, *inner}
     if others:
         raise InputError(
             f"{target} holds other files, such as {min(others)!r}, which saving would delete. "
             "Name a new or empty folder"
             + (", or delete this one if it is a damaged save." if marker in others else ".")
         )
+    for name in inner:  # A save inside another is named for its kind.
+        check_replaceable(target / name, f"{name}.json")
     if (target / marker).exists() and Path.cwd().is_relative_to(target.resolve()):
         raise InputError(f"Saving would replace {target}, the working folder. Save from outside.")
 

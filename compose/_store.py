@@ -3,7 +3,7 @@
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -43,9 +43,17 @@ class Store(NamedTuple):
         """The manifest's file name."""
         return f"{self.kind}.json"
 
-    def write(self, target: Path, arrays: Arrays, settings: Mapping[str, Any]) -> None:
-        """Write a folder whole or not at all."""
+    def write(
+        self,
+        target: Path,
+        arrays: Arrays,
+        settings: Mapping[str, Any],
+        inner: Mapping[str, Callable[[Path], None]] | None = None,
+    ) -> None:
+        """Write a folder whole or not at all. `inner` names other saves to put inside it."""
         with new_folder(target, self.marker) as folder:
+            for name, save in (inner or {}).items():
+                save(folder / name)
             files, whole = {}, {}
             for name, array in arrays.items():
                 path = folder / f"{name}.npy"
@@ -61,6 +69,7 @@ class Store(NamedTuple):
                 **content,
                 "crc32": _checksum(content),
                 **({"whole": whole} if whole else {}),
+                **({"inner": [*inner]} if inner else {}),
             }
             (folder / self.marker).write_text(json.dumps(manifest, indent=2) + "\n", "ascii")
 

@@ -18,13 +18,10 @@ if TYPE_CHECKING:
     from compose.composers import Composer
     from compose.text._interface import Request
 
-TextsFile = Annotated[
-    Path,
-    typer.Argument(
-        metavar="TEXTS",
-        help="A file of plain text, CSV, TSV, JSON Lines or Parquet, or - for stdin.",
-    ),
-]
+TEXTS = typer.Argument(
+    metavar="TEXTS", help="A file of plain text, CSV, TSV, JSON Lines or Parquet, or - for stdin."
+)
+TextsFile = Annotated[Path, TEXTS]
 Method = Annotated[
     str | None,
     typer.Option(

@@ -4,47 +4,47 @@ from __future__ import annotations
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from compose._checks import brief, check_count
+from compose._checks import check_count
 from compose._terminal import printable
 from compose.cli._fitting import Load, fit_on
 from compose.cli._options import (
+    TEXTS,
     Column,
     Encoding,
     Header,
     InputFormat,
     Method,
     Settings,
-    TextsFile,
     Vectors,
     build,
     note,
     reading,
     restore,
 )
-from compose.exceptions import InputError
 
 if TYPE_CHECKING:
-    from compose._types import Floats
-    from compose.composers import Composer
-    from compose.text._interface import TextFile
+    from compose.cli._searching import Match
 
 _LONGEST_QUOTED = 300
 
 
-class _Match(NamedTuple):
-    cosine: float
-    number: int
-    text: str
-
-
 def search(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="The text to look for.")],
-    texts: TextsFile,
+    texts: Annotated[Path | None, TEXTS] = None,
     top: Annotated[int, typer.Option("--top", "-n", metavar="N", help="How many to print.")] = 10,
+    index: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Save an index of TEXTS here, or without TEXTS, search this one."
+        ),
+    ] = None,
+    lexical: Annotated[
+        bool, typer.Option("--lexical", help="Rank by cosine and BM25 together.")
+    ] = False,
     column: Column = None,
     header: Header = None,
     input_format: InputFormat = None,
@@ -54,71 +54,58 @@ def search(
     settings: Settings = None,
     load: Load = None,
 ) -> None:
-    """Print the texts nearest to a query: cosine, line number and text, with tabs between."""
+    """Print the texts nearest to a query: score, line number and text, with tabs between."""
+    from compose._atomic import check_replaceable
     from compose._core import needs_fit
+    from compose.cli._overwriting import check_not_input
     from compose.cli._parts import survey
+    from compose.cli._searching import build_index, look_up, open_index, scan
+    from compose.explore._interface import COMPOSER, STORE
     from compose.text._interface import open_texts
 
     check_count("--top", top, 1)
-    with open_texts(texts, reading(column, header, input_format, encoding)) as file:
-        n_texts, _ = survey(file)
-        if load is None:
-            composer = build(method, vectors, settings, has_corpus=True)
-        else:
-            composer = restore(load, method, vectors, settings)
-        if learns := load is None and needs_fit(composer):
-            fit_on(composer, file)
-        matches = _scan(composer, _encode_query(composer, query), file, n_texts, top)
-    if not matches:
-        raise InputError(
-            f"Every text of {file.name} has a zero vector. Check --column, and that --vectors "
-            "suits the texts."
-        )
-    for cosine, number, text in matches:
-        print(f"{cosine:z.4f}\t{number}\t{printable(text)}", flush=True)
+    same = {"--method": method, "--vectors": vectors, "--load": load, "--set": settings}
+    layout = {"--column": column, "--input-format": input_format, "--encoding": encoding}
+    layout["--header" if header else "--no-header"] = None if header is None else ""
+    if texts is None:
+        saved = open_index(index, same | layout | {"--lexical": lexical or None})
+        matches, unit = look_up(saved, query, top), "text"
+    else:
+        if index is not None:
+            check_not_input(index, [texts, vectors])
+            check_replaceable(index, STORE.marker)
+        with open_texts(texts, reading(column, header, input_format, encoding)) as file:
+            n_texts, unit = survey(file)[0], file.unit
+            if load is None:
+                composer = build(method, vectors, settings, has_corpus=True)
+            else:
+                composer = restore(load, method, vectors, settings)
+            if load is None and needs_fit(composer):
+                fit_on(composer, file)
+                same |= {"--fit": texts, **layout}
+            if index is None and not lexical:
+                matches = scan(composer, query, file, n_texts, top)
+            else:
+                matches = look_up(build_index(composer, file, n_texts, lexical, index), query, top)
+    for score, key, text in matches:
+        print(f"{score:z.4f}\t{printable(str(key))}\t{printable(text)}", flush=True)
+    _suggest(query, matches[0], unit, same if index is None else {"--load": index / COMPOSER})
 
-    same = {"--method": method, "--vectors": vectors, "--load": load}
-    if learns:
-        same |= {"--fit": texts, "--column": column, "--input-format": input_format}
-        same["--encoding"] = encoding
-    options = [word for name, value in same.items() if value for word in (name, str(value))]
-    options += [word for setting in settings or [] for word in ("--set", setting)]
-    if learns and header is not None:
-        options.append("--header" if header else "--no-header")
-    pair = {"QUERY": query, "TEXT": matches[0].text}
+
+def _suggest(query: str, match: Match, unit: str, same: dict[str, Any]) -> None:
+    """Note the command that explains a match's cosine. An option's value is "" if it takes none."""
+    options = []
+    for name, given in same.items():
+        for value in given if isinstance(given, list) else [] if given is None else [given]:
+            options += [name, str(value)] if value else [name]
+    pair = {"QUERY": query, "TEXT": match.text}
     left_out = [name for name, text in pair.items() if not _survives_copying(text)]
-    how = " on the same input" if learns and texts == Path("-") else ""
+    how = " on the same input" if same.get("--fit") == Path("-") else ""
     how += f", with {' and '.join(left_out)} filled in" if left_out else ""
-    note(f"To see why {file.unit} {matches[0].number} matched, run{how}:")
+    note(f"To see why {unit} {match.id} matched, run{how}:")
     shown = [name if name in left_out else text for name, text in pair.items()]
     end = ["--"] if any(each.startswith("-") for each in shown) else []
     note(f"  {printable(shlex.join(['compose-vectors', 'explain', *options, *end, *shown]))}")
-
-
-def _encode_query(composer: Composer, query: str) -> Floats:
-    if composer.coverage(query).n_empty:
-        raise InputError(
-            f"There is no known word in the query, {brief(query)}, so nothing is near it. "
-            "Reword it, or check that --vectors suits its language."
-        )
-    vector = composer.encode(query)
-    if not vector.any():
-        raise InputError(f"The words of the query, {brief(query)}, come to zero. Reword it.")
-    return vector.reshape(1, -1)
-
-
-def _scan(
-    composer: Composer, query: Floats, file: TextFile, n_texts: int, top: int
-) -> list[_Match]:
-    """Encode the file a part at a time, and keep only the best texts so far."""
-    from compose.cli._parts import encode_parts
-    from compose.explore._interface import neighbours
-
-    best: list[_Match] = []
-    for part, matrix in encode_parts(file, composer, n_texts, "Searching"):
-        found = [_Match(cosine, *part[at][:2]) for _, at, cosine in neighbours(query, matrix, top)]
-        best = sorted(best + found, key=lambda match: -match.cosine)[:top]
-    return best
 
 
 def _survives_copying(text: str) -> bool:

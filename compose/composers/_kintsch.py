@@ -80,11 +80,8 @@ class Kintsch(ClosedForm):
         table = self.vectors_.matrix
         count = min(int(self.n_neighbors), len(table) - 1)
         neighbours = np.empty((len(rows), count), np.int32)
-        for at in _slices(len(rows)):
-            found, _ = nearest(matrix[rows[at]], table, count + 1)
-            # Leave out the predicate itself, or the last if it is not among them.
-            order = np.argsort(found == own[at, np.newaxis], axis=1, kind="stable")[:, :count]
-            neighbours[at] = np.take_along_axis(found, order, axis=1)
+        for at, (found, _) in enumerate(nearest(matrix[rows], table, count + 1)):
+            neighbours[at] = found[found != own[at]][:count]
         return neighbours
 
 

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from compose._checks import check_not_negative, refuse
 from compose.evaluation._task import Matrix
 from compose.exceptions import InputError
+from compose.text._interface import nfc
 
 
 class BM25(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -34,27 +35,39 @@ class BM25(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Sequence[str], y: Any = None) -> Self:
         """Learn the terms, their inverse document frequencies and the mean length."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Sequence[str], y: Any = None) -> Matrix:
+        """Learn from texts and return their weights, splitting them once."""
         check_not_negative("k1", self.k1)
         check_not_negative("b", self.b)
         if self.b > 1:
             refuse("b", self.b, "a number from 0 to 1")
-        vectorizer = CountVectorizer(token_pattern=r"\w+", dtype=np.float64)
+        vectorizer = CountVectorizer(preprocessor=_fold, token_pattern=r"\w+", dtype=np.float64)
         if not any(map(vectorizer.build_analyzer(), X)):
             raise InputError("BM25 found no word to learn from. Check the texts.")
         counts = vectorizer.fit_transform(X)
         self.vectorizer_, self.mean_length_ = vectorizer, counts.sum() / len(X)
         self.idf_ = np.log((len(X) + 1) / (np.bincount(counts.indices) + 0.5))
-        return self
+        return self._weights(counts)
 
     def transform(self, X: Sequence[str]) -> Matrix:
         """Return the sparse term weights of texts as documents."""
-        weights = self.encode_query(X)
-        lengths = np.asarray(weights.sum(axis=1)).ravel() / self.mean_length_
-        damping = self.k1 * (1 - self.b + self.b * lengths).repeat(np.diff(weights.indptr))
-        weights.data *= self.idf_[weights.indices] / (weights.data + damping)
-        return weights
+        return self._weights(self.encode_query(X))
 
     def encode_query(self, X: Sequence[str]) -> Matrix:
         """Return the sparse term counts of texts as queries."""
         check_is_fitted(self)
         return self.vectorizer_.transform(X)
+
+    def _weights(self, counts: Matrix) -> Matrix:
+        """Turn counts into weights, in place."""
+        lengths = np.asarray(counts.sum(axis=1)).ravel() / self.mean_length_
+        damping = self.k1 * (1 - self.b + self.b * lengths).repeat(np.diff(counts.indptr))
+        counts.data *= self.idf_[counts.indices] / (counts.data + damping)
+        return counts
+
+
+def _fold(text: str) -> str:
+    return nfc(text).lower()

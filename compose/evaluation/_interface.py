@@ -1,5 +1,6 @@
 """What other folders use of this one, beyond its public names."""
 
+from compose.evaluation._bm25 import BM25
 from compose.evaluation._encoder import Encoder
 from compose.evaluation._inputs import inputs
 from compose.evaluation._metrics import LOWER_IS_BETTER

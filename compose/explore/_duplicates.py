@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from compose._checks import check_count, check_finite, refuse
-from compose._types import Doubles, Floats, Ids, Texts
+from compose._checks import check_count, check_finite, check_flag, refuse
+from compose._types import Doubles, Floats, Offsets, Texts
 from compose.exceptions import ParameterError
+from compose.explore._characters import comparable
 from compose.explore._encoded import encode
 from compose.explore._rows import Rows, as_table
-from compose.vectors._interface import cosines_with, unit_rows
+from compose.vectors._interface import SLACK, cosines_with, unit_rows
 
-_SIDE = 1024  # of one block of cosines
-_SLACK = 1e-4  # A product in float32 only makes a shortlist, with this much room for its error.
-_DECIMALS = 10  # Sums of the same words in another order differ in their last bits, yet score 1.
+SIDE = 1024  # of one block of cosines
+DECIMALS = 10  # Sums of the same words in another order differ in their last bits, yet score 1.
 
 
 class Pair(NamedTuple):
@@ -46,6 +46,7 @@ def near_duplicates(
     *,
     vectors: ArrayLike | None = None,
     max_pairs: int = 1_000_000,
+    check_characters: bool = False,
 ) -> list[Pair]:
     """Find every pair of texts whose cosine reaches a threshold.
 
@@ -64,6 +65,8 @@ def near_duplicates(
         ``composer.encode(texts)``, to save encoding them again.
     max_pairs : int, default=1_000_000
         Stop with an error as soon as there are more, before they fill the memory.
+    check_characters : bool, default=False
+        Also require the same numbers, symbols and unknown words, as `duplicate_groups` does.
 
     Returns
     -------
@@ -81,19 +84,20 @@ def near_duplicates(
     1.0000             0  hot tea
                        2  tea, hot
     """
-    check_finite("threshold", threshold)
-    if not -1 <= threshold <= 1:
-        refuse("threshold", threshold, "a cosine, from -1 to 1")
+    check_threshold(threshold)
+    check_flag("check_characters", check_characters)
     check_count("max_pairs", max_pairs, 1)
     strings, matrix, filled = encode(composer, texts, vectors)
-    blocks, n_pairs = [], 0
-    for block in _pairs(matrix, np.flatnonzero(filled).astype(np.int32), threshold):
+    rows, blocks, n_pairs = np.flatnonzero(filled), [], 0
+    sets = comparable(composer, strings, rows) if check_characters else [rows]
+    matrix = np.ascontiguousarray(matrix)
+    for block in (block for alike in sets for block in _pairs(matrix, alike, threshold)):
         blocks.append(block)
         n_pairs += len(block[0])
         if n_pairs > max_pairs:
             raise ParameterError(
                 f"More than {max_pairs:,} pairs have a cosine of {threshold} or more. Raise the "
-                "threshold, drop exact copies first, or raise max_pairs."
+                "threshold or max_pairs, or call duplicate_groups, which lists no pairs."
             )
     if not blocks:
         return Pairs()
@@ -103,17 +107,25 @@ def near_duplicates(
     return Pairs(Pair(a, b, cosine, strings[a], strings[b]) for a, b, cosine in found)
 
 
-def _pairs(matrix: Floats, rows: Ids, threshold: float) -> Iterator[tuple[Ids, Ids, Doubles]]:
+def check_threshold(threshold: float) -> None:
+    """Require a cosine."""
+    check_finite("threshold", threshold)
+    if not -1 <= threshold <= 1:
+        refuse("threshold", threshold, "a cosine, from -1 to 1")
+
+
+def _pairs(
+    matrix: Floats, rows: Offsets, threshold: float
+) -> Iterator[tuple[Offsets, Offsets, Doubles]]:
     """Yield, block by block, the pairs of `rows` that reach the threshold, and their cosines."""
-    matrix = np.ascontiguousarray(matrix)
-    for start in range(0, len(rows), _SIDE):
-        left = unit_rows(matrix[rows[start : start + _SIDE]])
-        for other in range(start, len(rows), _SIDE):
-            right = unit_rows(matrix[rows[other : other + _SIDE]])
-            close = np.flatnonzero(left @ right.T >= threshold - _SLACK)
+    for start in range(0, len(rows), SIDE):
+        left = unit_rows(matrix[rows[start : start + SIDE]])
+        for other in range(start, len(rows), SIDE):
+            right = unit_rows(matrix[rows[other : other + SIDE]])
+            close = np.flatnonzero(left @ right.T >= threshold - SLACK)
             first, second = rows[start + close // len(right)], rows[other + close % len(right)]
             first, second = first[first < second], second[first < second]
             cosines = cosines_with(matrix, first, matrix, second[:, np.newaxis])[:, 0]
-            cosines = cosines.round(_DECIMALS)
+            cosines = cosines.round(DECIMALS)
             if (kept := cosines >= threshold).any():
                 yield first[kept], second[kept], cosines[kept]

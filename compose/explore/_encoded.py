@@ -25,18 +25,10 @@ class Encoded(NamedTuple):
 
 def encode(composer: Any, texts: Texts, vectors: ArrayLike | None = None) -> Encoded:
     """Read the texts once, and encode them unless their `vectors` are given."""
-    given: list[Any] = [text for batch in Batches(texts) for text in batch.texts]
-    if vectors is None:
-        encoder = Encoder(composer, fitted_on="beforehand")
-        matrix = as_matrix("The encoder's result", encoder(given) if given else np.empty((0, 0)))
-    else:
-        matrix = as_matrix("vectors", vectors)
-    if len(matrix) != len(given):
-        raise InputError(
-            f"There are {len(given):,} texts, but vectors has {len(matrix):,} rows. Pass the "
-            "vectors of these same texts, or leave vectors out."
-        )
-    strings = list(map(_as_string, given))
+    given = read(texts)
+    matrix = vectors_of(composer, given, vectors)
+    check_all_finite("The encoder's result" if vectors is None else "vectors", matrix)
+    strings = [text if isinstance(text, str) else " ".join(text) for text in given]
     has_text = np.array([bool(text.strip()) for text in strings], bool)
     if isinstance(composer, Pipeline) and (first := Encoder(composer, "beforehand").composer):
         # A later step, such as whitening, may have moved the zero vectors.
@@ -45,18 +37,36 @@ def encode(composer: Any, texts: Texts, vectors: ArrayLike | None = None) -> Enc
     return Encoded(strings, matrix, has_text & matrix.any(axis=1))
 
 
-def check_same_width(one: Encoded, other: Encoded) -> None:
-    """Require that two sets of texts can be compared."""
-    widths = one.vectors.shape[1], other.vectors.shape[1]
-    if one.texts and other.texts and widths[0] != widths[1]:
+def read(texts: Texts) -> list[Text]:
+    """Return the texts, with missing ones made empty."""
+    return [text for batch in Batches(texts) for text in batch.texts]
+
+
+def vectors_of(composer: Any, texts: list[Any], vectors: ArrayLike | None) -> Floats:
+    """Return a row for each text: the `vectors` if they are given."""
+    if vectors is None:
+        encoder = Encoder(composer, fitted_on="beforehand")
+        return as_matrix("The encoder's result", encoder(texts) if texts else np.empty((0, 0)))
+    matrix = as_matrix("vectors", vectors)
+    if len(matrix) != len(texts):
         raise InputError(
-            f"Vectors of {widths[0]} and of {widths[1]} dimensions cannot be compared. Pass "
-            "vectors that this same composer made, or leave vectors out."
+            f"There are {len(texts):,} texts, but vectors has {len(matrix):,} rows. Pass the "
+            "vectors of these same texts, or leave vectors out."
+        )
+    return matrix
+
+
+def check_same_width(one: Floats, other: Floats) -> None:
+    """Require that two sets of vectors can be compared."""
+    if len(one) and len(other) and one.shape[1] != other.shape[1]:
+        raise InputError(
+            f"Vectors of {one.shape[1]} and of {other.shape[1]} dimensions cannot be compared. "
+            "Pass vectors that this same composer made, or only the texts."
         )
 
 
 def as_matrix(name: str, values: Any) -> Floats:
-    """Require finite numbers, in one vector or in rows. A float32 matrix is not copied."""
+    """Require numbers, in one vector or in rows. A float32 matrix is not copied."""
     if sparse.issparse(values):
         raise InputError(f"{name} is sparse. Make it dense first, for example with TruncatedSVD.")
     try:
@@ -66,10 +76,10 @@ def as_matrix(name: str, values: Any) -> Floats:
         matrix = None
     if matrix is None or matrix.ndim not in (1, 2):
         raise InputError(f"{name} must be a vector or a matrix of numbers; got {brief(values)}.")
-    if not np.isfinite([matrix.min(initial=0), matrix.max(initial=0)]).all():
-        raise InputError(f"{name} holds NaN or an infinity. Replace such rows with zeros.")
     return np.atleast_2d(matrix)
 
 
-def _as_string(text: Text) -> str:
-    return text if isinstance(text, str) else " ".join(text)
+def check_all_finite(name: str, matrix: Floats) -> None:
+    """Require finite numbers."""
+    if not np.isfinite([matrix.min(initial=0), matrix.max(initial=0)]).all():
+        raise InputError(f"{name} holds NaN or an infinity. Replace such rows with zeros.")

@@ -47,7 +47,7 @@ def plot_similarity(
             f"A heat map has from 1 to {_MOST_CELLS:,} cells, not {len(rows.texts):,} by "
             f"{len(columns.texts):,}. For many texts, pass a sample or call plot_map."
         )
-    check_same_width(rows, columns)
+    check_same_width(rows.vectors, columns.vectors)
     left, right = (unit_rows(side.vectors) * side.filled[:, None] for side in (rows, columns))
     row_labels = [label(text, 40) for text in rows.texts]
     column_labels = [label(text, 28) for text in columns.texts]

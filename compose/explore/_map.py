@@ -11,7 +11,7 @@ from compose._checks import check_count, refuse
 from compose._plotting import BLUE, axes_for
 from compose._types import Floats, Texts
 from compose.exceptions import InputError
-from compose.explore._encoded import as_matrix, encode
+from compose.explore._encoded import as_matrix, check_all_finite, encode
 from compose.explore._legend import MOST_SERIES, add_legend, style
 from compose.explore._map_labels import label_points
 from compose.vectors._interface import unit_rows
@@ -104,6 +104,7 @@ def _project(units: Floats, projection: Any) -> tuple[Floats, list[str]]:
     """Return a point for each vector, and the titles of the two axes."""
     if projection is not None:
         points = as_matrix("The projection's result", projection.fit_transform(units))
+        check_all_finite("The projection's result", points)
         if points.shape != (len(units), 2):
             raise InputError(
                 f"The projection must give two columns for each of {len(units):,} vectors, but "

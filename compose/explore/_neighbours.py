@@ -1,7 +1,9 @@
 """The texts nearest to a query, and the words nearest to a vector."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +11,21 @@ from numpy.typing import ArrayLike
 
 from compose._checks import check_count, refuse
 from compose._core import several, state_of
-from compose._types import Doubles, Flags, Floats, Offsets, Texts
+from compose._types import Flags, Floats, Offsets, Texts
 from compose.composers import Composer
 from compose.exceptions import InputError
-from compose.explore._encoded import as_matrix, check_same_width, encode
+from compose.explore._encoded import (
+    Encoded,
+    as_matrix,
+    check_all_finite,
+    check_same_width,
+    encode,
+    read,
+    vectors_of,
+)
 from compose.explore._rows import Rows, as_table, cell
 from compose.vectors import WordVectors
 from compose.vectors._interface import nearest
-
-_ROWS = 1 << 15  # copied at a time, to leave the empty ones out
 
 
 class NearText(NamedTuple):
@@ -29,14 +37,15 @@ class NearText(NamedTuple):
     text: str
 
 
-class NearTexts(Rows[NearText]):
+class NearTexts(Rows[Any]):
     """Prints a table for each query."""
 
-    def _as_text(self, rows: list[NearText]) -> str:
-        header = ("similarity", "position", "text")
+    _label = "position"
+
+    def _as_text(self, rows: list[Any]) -> str:
+        header = ("similarity", self._label, "text")
         return "\n\n".join(
-            f"Nearest to: {cell(query)}\n"
-            + as_table(header, ((each.similarity, each.position, each.text) for each in found))
+            f"Nearest to: {cell(query)}\n" + as_table(header, map(attrgetter(*header), found))
             for query, found in groupby(rows, lambda row: row.query)
         )
 
@@ -93,12 +102,24 @@ def nearest_texts(
     """
     check_count("n", n, 1)
     asked = encode(composer, several(queries))
-    among = encode(composer, texts, vectors)
-    check_same_width(asked, among)
+    # Reading every text of a list would take longer than the search, so only the nearest are read.
+    given = texts if type(texts) is list and vectors is not None else read(texts)
+    matrix = vectors_of(composer, given, vectors)
+    check_same_width(asked.vectors, matrix)
+
+    def take(rows: Any) -> Encoded:
+        try:
+            return encode(composer, [given[row] for row in rows], matrix[rows])
+        except InputError:
+            read(given)  # This gives a bad text's own position.
+            raise
+
+    wanted = asked.vectors * asked.filled[:, np.newaxis]
+    found = list(neighbours(wanted, matrix, n, lambda rows: take(rows).filled))
+    strings = take([row for _, row, _ in found]).texts
     return NearTexts(
-        NearText(asked.texts[query], position, cosine, among.texts[position])
-        for query, position, cosine in neighbours(asked.vectors, among.vectors, n, among.filled)
-        if asked.filled[query]
+        NearText(asked.texts[query], row, cosine, text)
+        for (query, row, cosine), text in zip(found, strings, strict=True)
     )
 
 
@@ -134,6 +155,7 @@ def nearest_words(table: WordVectors | Composer, vectors: ArrayLike, n: int = 10
     if not isinstance(table, WordVectors):
         refuse("table", table, "WordVectors or a composer")
     queries, matrix, words = as_matrix("vectors", vectors), table.matrix, table.words
+    check_all_finite("vectors", queries)
     if queries.shape[1] != table.dim:
         raise InputError(
             f"The table's words have {table.dim} dimensions, but vectors has {queries.shape[1]}. "
@@ -144,30 +166,19 @@ def nearest_words(table: WordVectors | Composer, vectors: ArrayLike, n: int = 10
 
 
 def neighbours(
-    queries: Floats, matrix: Floats, n: int, filled: Flags | None = None
+    queries: Floats, matrix: Floats, n: int, usable: Callable[[Offsets], Flags] | None = None
 ) -> Iterator[tuple[int, int, float]]:
     """Yield query, row and cosine for the `n` nearest rows of each query that is not zero.
 
-    Only `filled` rows are found: by default, those that are not zero.
+    Only `usable` rows are found: by default, those that are not zero.
     """
-    asked = np.flatnonzero(queries.any(axis=1))
-    candidates = np.flatnonzero(matrix.any(axis=1) if filled is None else filled)
-    queries = queries[asked]
-    found = [(np.empty((len(asked), 0), np.intp), np.empty((len(asked), 0)))]
-    for start in range(0, len(candidates), _ROWS):
-        block = candidates[start : start + _ROWS]
-        places, scores = nearest(queries, matrix[block], n)
-        found.append((block[places], scores))
-        if len(found) * _ROWS > 2 * n:  # Merging costs n, so it waits for as many new rows.
-            found = [_merged(found, n)]
-    rows, cosines = _merged(found, n)
-    for query, its_rows, its_cosines in zip(asked.tolist(), rows, cosines.clip(-1, 1), strict=True):
-        for row, cosine in zip(its_rows.tolist(), its_cosines.tolist(), strict=True):
+    asked = np.flatnonzero(queries.any(axis=1) & bool(len(matrix)))
+    found = nearest(queries[asked], matrix, n, usable or partial(are_nonzero, matrix))
+    for query, (rows, cosines) in zip(asked.tolist(), found, strict=True):
+        for row, cosine in zip(rows.tolist(), cosines.tolist(), strict=True):
             yield query, row, cosine
 
 
-def _merged(found: list[tuple[Offsets, Doubles]], n: int) -> tuple[Offsets, Doubles]:
-    """Keep each query's `n` best rows and cosines, the earlier among equals."""
-    rows, cosines = map(np.hstack, zip(*found, strict=True))
-    best = np.argsort(-cosines, axis=1, kind="stable")[:, :n]
-    return np.take_along_axis(rows, best, 1), np.take_along_axis(cosines, best, 1)
+def are_nonzero(matrix: Floats, rows: Offsets) -> Flags:
+    """Tell which of some rows are not zero vectors."""
+    return np.asarray(matrix[rows].any(axis=1))

@@ -8,7 +8,16 @@ from compose.vectors._gensim import keyed_vectors
 from compose.vectors._index import DROPPED, LETTER, UNKNOWN, UNSPACED, decode_at
 from compose.vectors._loading import load_recorded, locate
 from compose.vectors._matching import WORD_START
-from compose.vectors._nearest import cosines_with, nearest, unit_rows
+from compose.vectors._nearest import (
+    SLACK,
+    best,
+    cosines_of,
+    cosines_with,
+    nearest,
+    rough_cosines,
+    shortlist,
+    unit_rows,
+)
 from compose.vectors._ngrams import Built
 from compose.vectors._normalise import normalise
 from compose.vectors._parts import Parts, assemble

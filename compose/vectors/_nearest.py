@@ -1,40 +1,96 @@
-"""Exact search for the rows of a matrix that are nearest by cosine, in bounded memory."""
+"""Exact search for the rows of a matrix that are nearest by cosine, in bounded memory.
+
+BLAS rounds differently for each shape of block, so its rough cosines only make a shortlist.
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from compose._jit import kernel, kernels_due, rehearsal
-from compose._types import Doubles, Floats, Ids
+from compose._types import Doubles, Flags, Floats, Ids, Offsets
+from compose.exceptions import InputError
 from compose.vectors._normalise import normalise
 
-_QUERIES, _ROWS = 1024, 8192  # in one block
-# BLAS rounds differently for each shape of block, so it only makes a shortlist, this much longer.
-_SPARE = 8
-_LONGEST_INSERTED = 1024  # Inserting into a list costs its length, so a longer one is sorted.
-_PAIRS_PER_CHARACTER = 4  # of a query and a row, as work is counted
-_PAIRS = 256  # whose cosines are found at a time
+SLACK = 1e-4  # more than twice the error of a rough cosine
+_COSINES = 1 << 25  # rough ones, held at a time
+_ROWS = 8192  # in one product
+_CACHED = 1 << 17  # numbers, which one query's product leaves in the processor's cache
+_SHORTEST, _LONGEST = 1e-15, 1e15  # Float32 holds the squares of lengths between these.
+_PAIRS = 256  # whose exact cosines are found at a time
 
 
-def nearest(queries: Floats, matrix: Floats, count: int) -> tuple[Ids, Doubles]:
-    """Return each query's `count` nearest rows and their cosines, the earlier among equals."""
-    count = min(count, len(matrix))
-    size = min(count + _SPARE, len(matrix))
-    shortlist = np.zeros((len(queries), size), np.int32)
-    scores, units = np.full(shortlist.shape, -np.inf, np.float32), unit_rows(queries)
-    work = len(queries) * len(matrix) // _PAIRS_PER_CHARACTER
-    inserts = size <= _LONGEST_INSERTED and kernels_due(work, work)
-    keep_best, step = _keep_best if inserts else _plain_keep_best, max(_ROWS, size)
-    for start in range(0, len(matrix) if len(queries) and size else 0, step):
-        rows = unit_rows(matrix[start : start + step])
-        for at in range(0, len(queries), _QUERIES):
-            block = slice(at, at + _QUERIES)
-            keep_best(units[block] @ rows.T, start, scores[block], shortlist[block])
-    shortlist.sort(axis=1)
-    cosines = cosines_with(queries, np.arange(len(queries), dtype=np.int32), matrix, shortlist)
-    order = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
-    return np.take_along_axis(shortlist, order, axis=1), np.take_along_axis(cosines, order, axis=1)
+def nearest(
+    queries: Floats, matrix: Floats, count: int, usable: Callable[[Offsets], Flags] | None = None
+) -> Iterator[tuple[Offsets, Doubles]]:
+    """Yield each query's `count` nearest rows and their cosines, the earlier among equals.
+
+    `usable` tells which of some rows may be found. It is asked only about the nearest.
+    """
+    for query, rough in zip(queries, rough_cosines(queries, matrix), strict=True):
+        rows = shortlist(rough, count, usable)
+        yield best(rows, cosines_of(query, matrix, rows), count)
 
 
-def cosines_with(queries: Floats, which: Ids, matrix: Floats, rows: Ids) -> Doubles:
+def rough_cosines(queries: Floats, matrix: Floats, has_unit_rows: bool = False) -> Iterator[Floats]:
+    """Yield each query's cosines with all rows."""
+    units, step = unit_rows(queries), _COSINES // max(len(matrix), 1) + 1
+    for block in (units[at : at + step] for at in range(0, len(units), step)):
+        yield from block @ matrix.T if has_unit_rows else _divided_products(block, matrix)
+
+
+def _divided_products(units: Floats, matrix: Floats) -> Floats:
+    """Divide products by the rows' lengths, fetching each row from memory once."""
+    out = np.empty((len(units), len(matrix)), np.float32)
+    squares = np.empty((len(matrix), 1, 1), np.float32)
+    step = _ROWS if len(units) > 1 else _CACHED // max(matrix.shape[1], 1) + 1
+    with np.errstate(all="ignore"):
+        for at in range(0, len(matrix), step):
+            rows = matrix[at : at + step]
+            np.matmul(units, rows.T, out=out[:, at : at + step])
+            np.matmul(rows[:, np.newaxis], rows[:, :, np.newaxis], out=squares[at : at + step])
+        lengths = np.sqrt(squares.ravel())
+        out /= lengths
+    extreme = np.flatnonzero(~((lengths > _SHORTEST) & (lengths < _LONGEST)))
+    for some in (extreme[at : at + _ROWS] for at in range(0, len(extreme), _ROWS)):
+        if not np.isfinite(rows := matrix[some]).all():
+            raise InputError("The vectors hold NaN or an infinity. Replace such rows with zeros.")
+        out[:, some] = units @ unit_rows(rows).T if rows.any() else 0
+    return out
+
+
+def shortlist(
+    rough: Floats | Doubles, count: int, usable: Callable[[Offsets], Flags] | None
+) -> Offsets:
+    """Return, in order, all the usable rows that may be among the `count` best."""
+    size = count
+    while size < len(rough):
+        # At least `size` rows reach this floor, which is quicker to find than the exact one.
+        tops = np.maximum.reduceat(rough, np.arange(0, len(rough), len(rough) // (64 * size) + 1))
+        floor = np.partition(tops, -size)[-size]
+        rows = np.flatnonzero(rough >= floor - SLACK)
+        rows = rows[usable(rows)] if usable else rows
+        if np.count_nonzero(rough[rows] >= floor) >= count:
+            return rows
+        size *= 4
+    rows = np.arange(len(rough))
+    return rows[usable(rows)] if usable else rows
+
+
+def best(rows: Offsets, scores: Doubles, count: int) -> tuple[Offsets, Doubles]:
+    """Keep the `count` rows that score highest, and their scores."""
+    order = np.argsort(-scores, kind="stable")[:count]
+    return rows[order], scores[order]
+
+
+def cosines_of(query: Floats, matrix: Floats, rows: Offsets) -> Doubles:
+    """Return the cosine of one vector with each of ``matrix[rows]``."""
+    which = np.zeros(len(rows), np.int32)
+    return cosines_with(query[np.newaxis], which, matrix, rows[:, np.newaxis])[:, 0].clip(-1, 1)
+
+
+def cosines_with(
+    queries: Floats, which: Ids | Offsets, matrix: Floats, rows: Ids | Offsets
+) -> Doubles:
     """Return the cosine of each ``queries[which[i]]`` with each of ``matrix[rows[i]]``."""
     out, step = np.zeros(rows.shape), _PAIRS // max(rows.shape[1], 1) + 1
     for block in (slice(at, at + step) for at in range(0, len(rows), step)):
@@ -50,32 +106,3 @@ def unit_rows(matrix: Floats) -> Floats:
     units = np.array(matrix, np.float32, order="C")
     normalise(units)
     return units
-
-
-def _plain_keep_best(block: Floats, start: int, scores: Floats, rows: Ids) -> None:
-    """Do what `_keep_best` does, by sorting."""
-    every, new = np.hstack([scores, block]), start + np.indices(block.shape)[1]
-    best = np.argsort(-every, axis=1, kind="stable")[:, : scores.shape[1]]
-    scores[:] = np.take_along_axis(every, best, axis=1)
-    rows[:] = np.take_along_axis(np.hstack([rows, new]), best, axis=1)
-
-
-@rehearsal
-def _rehearse() -> None:
-    none = np.empty((0, 1), np.float32)
-    _keep_best(none, 0, none, none.astype(np.int32))
-
-
-@kernel()
-def _keep_best(block: Floats, start: int, scores: Floats, rows: Ids) -> None:
-    """Insert a block's scores into each query's descending list. Few pass the first test."""
-    last = scores.shape[1] - 1
-    for query in range(len(block)):
-        best, kept = scores[query], rows[query]
-        for row, score in enumerate(block[query]):
-            if score > best[last]:
-                at = last
-                while at and best[at - 1] < score:
-                    best[at], kept[at] = best[at - 1], kept[at - 1]
-                    at -= 1
-                best[at], kept[at] = score, start + row

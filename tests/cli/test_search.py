@@ -76,3 +76,47 @@ def test_a_saved_composer_is_not_fitted_again(run, table):
     Additive(table).fit(["w1"]).save("model")
     _, out, notes = run("search", "w1", "texts.txt", "--load", "model")
     assert (len(fields(out)), "--fit" in notes) == (10, False)
+
+
+def test_an_index_is_built_once_and_needs_no_file(run, monkeypatch):
+    monkeypatch.setattr(_parts, "_PART_TEXTS", 7)
+    options = (*TABLE, "--method", "gem")
+    expected = [run("search", query, "texts.txt", *options)[1] for query in ("w1 w2", "w3")]
+    for _ in range(2):
+        assert (
+            run("search", "w1 w2", "texts.txt", *options, "--index", "my index")[1] == expected[0]
+        )
+    Path("texts.txt").unlink()
+    Path("table.txt").unlink()
+    _, out, notes = run("search", "w3", "--index", "my index")
+    assert (out, len(fields(out))) == (expected[1], 10)
+    assert f"Cosine {fields(out)[0][0]}" in run(*shlex.split(notes.splitlines()[-1])[1:])[1]
+
+
+def test_a_lexical_search_finds_unknown_words(run):
+    Path("few.txt").write_text("w1\n\nw2 zzz\n")
+    once = run("search", "zzz", "few.txt", *ADDITIVE, "--lexical")[1]
+    run("search", "w1", "few.txt", *ADDITIVE, "--lexical", "--index", "index")
+    assert once == run("search", "zzz", "--index", "index")[1] == "1.0000\t3\tw2 zzz\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["w1"], "Name a file of TEXTS"),
+        (["w1", "--index", "indx"], "Did you mean 'index'"),
+        (["w1", "--index", "index", "--method", "gem"], "Leave out --method"),
+        (["w1", "--index", "index", "--lexical"], "Leave out --lexical"),
+        (["w1", "--index", "index", "--no-header"], "Leave out --no-header"),
+        (["zzz", "--index", "index"], "Nothing is near"),
+        (["w1", "texts.txt", "--index", "."], "overwrite the input"),
+        (["w1", "texts.txt", "--index", "table.txt"], "is a file"),
+        (["w1", "few.txt", "--index", "index", *ADDITIVE], "Every text of"),
+    ],
+)
+def test_mistakes_with_an_index_leave_it_whole(run, arguments, message):
+    Path("few.txt").write_text("zzz")
+    before = run("search", "w1", "texts.txt", *ADDITIVE, "--index", "index")[1]
+    status, out, notes = run("search", *arguments)
+    assert (status, out, message in notes) == (1, "", True)
+    assert run("search", "w1", "--index", "index")[1] == before

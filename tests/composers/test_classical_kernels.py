@@ -87,7 +87,7 @@ def test_against_the_definition(table, texts, case, dim):
 @pytest.mark.parametrize("predicate", ["first", "second"])
 def test_kintsch(table, texts, predicate, monkeypatch):
     monkeypatch.setattr(_nearest, "_ROWS", 64)
-    monkeypatch.setattr(_nearest, "_QUERIES", 7)
+    monkeypatch.setattr(_nearest, "_COSINES", 7 * len(table))
     options = {"n_neighbors": 6, "n_added": 2, "predicate": predicate}
     texts = ["w3", "", "w4 w4", *texts[:10]]
     expected = [twins.kintsch(rows_of(t), table.matrix.astype(float), **options) for t in texts]

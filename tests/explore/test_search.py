@@ -9,15 +9,16 @@ from sklearn.pipeline import make_pipeline
 
 from compose import SIF, Additive, Whitening, WordVectors, explore
 from compose.exceptions import InputError, ParameterError
-from compose.explore import _duplicates, _neighbours, near_duplicates, nearest_texts, nearest_words
+from compose.explore import _duplicates, near_duplicates, nearest_texts, nearest_words
 from compose.vectors import _nearest
 from tests.inputs import require_module
 
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(_duplicates, "_SIDE", 17)
-    monkeypatch.setattr(_neighbours, "_ROWS", 17)
+    monkeypatch.setattr(_duplicates, "SIDE", 17)
+    monkeypatch.setattr(_nearest, "_CACHED", 17 * 24)
+    monkeypatch.setattr(_nearest, "_COSINES", 100)
 
 
 @pytest.fixture
@@ -63,10 +64,8 @@ def test_equals_come_in_order_across_blocks(composer):
     ]
 
 
-@pytest.mark.parametrize(("n", "block"), [(1100, 17), (1100, 2000), (10**9, 2000)])
-def test_a_long_ranking_is_exact_and_keeps_equals_in_order(composer, monkeypatch, n, block):
-    monkeypatch.setattr(_neighbours, "_ROWS", block)
-    monkeypatch.setattr(_nearest, "_ROWS", 100)
+@pytest.mark.parametrize("n", [1, 5, 70, 1100, 10**9])
+def test_a_long_ranking_is_exact_and_keeps_equals_in_order(composer, n):
     words, kinds = [f"w{number}" for number in range(50)], np.arange(3000) % 50
     cosines = cosine_similarity(composer.encode(["w1 w2"]), composer.encode(words))[0]
     found = nearest_texts(composer, "w1 w2", words * 60, n)
@@ -127,6 +126,12 @@ def test_results_print_safely_and_make_a_frame(composer):
         (lambda c: nearest_texts(c, "w1", ["w2"], 0), ParameterError, "n must"),
         (lambda c: nearest_texts("w1", "w1", ["w2"]), ParameterError, "An encoder must"),
         (lambda c: nearest_texts(c, "w1", ["w2"], vectors=[[1, 2]]), InputError, "dimensions"),
+        (lambda c: nearest_texts(c, "w1", ["w2"], vectors=[[np.inf] * 24]), InputError, "NaN"),
+        (
+            lambda c: nearest_texts(c, "w0", [*"ab", 5], 1, vectors=c.encode(["w1", "w2", "w0"])),
+            InputError,
+            "position 2",
+        ),
         (lambda c: near_duplicates(c, ["w2"], vectors=np.eye(2)), InputError, "2 rows"),
         (lambda c: near_duplicates(c, ["w2"], vectors=[[np.nan]]), InputError, "NaN"),
         (lambda c: near_duplicates(c, ["w2"], vectors=sparse.eye(1)), InputError, "sparse"),
@@ -146,3 +151,18 @@ def test_texts_without_known_words_stay_out_after_whitening(table, texts):
     found = explore.near_duplicates(pipeline, ["zzz", "yyy", "w1", "w1"])
     assert [(pair.position, pair.other_position) for pair in found] == [(2, 3)]
     assert repr(found[:1]) == repr(found)
+
+
+@pytest.mark.parametrize("queries", [["w1"], ["w1", "w2"]])
+def test_the_length_of_a_given_vector_does_not_count(composer, texts, queries):
+    scales = 2.0 ** np.resize([-120, -70, 0, 70, 120], (len(texts), 1))
+    found = nearest_texts(composer, queries, texts, 9, vectors=composer.encode(texts) * scales)
+    assert found == [pytest.approx(each) for each in nearest_texts(composer, queries, texts, 9)]
+
+
+def test_blank_texts_do_not_crowd_out_others(composer, texts):
+    vectors = composer.encode([*texts, "w1", "w2"])
+    found = nearest_texts(composer, texts[0], [" "] * len(texts) + ["a", "b"], 1, vectors=vectors)
+    assert [each.text for each in found] == [
+        "ab"[composer.similarity(texts[0], ["w1", "w2"]).argmax()]
+    ]

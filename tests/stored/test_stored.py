@@ -8,9 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import compose
 from compose import WordVectors, _registry
+from compose.explore import Index
 from tests.inputs import require_module
 from tests.learned.small import PRESETS
-from tests.stored.write import COMPOSERS, HERE, TABLES, Keeper, every_type, facts, tokenize
+from tests.stored.write import COMPOSERS, HERE, INDEXES, TABLES, Keeper, every_type, facts, tokenize
 
 
 def each(pattern):
@@ -29,7 +30,7 @@ def check(composer, texts, expected):
 
 
 def test_every_version_and_method_is_kept():
-    for store in (COMPOSERS, TABLES):
+    for store in (COMPOSERS, INDEXES, TABLES):
         for version in range(1, store.version + 1):
             assert list(HERE.glob(f"{store.kind}-{version}/*/{store.marker}"))
     kept = {path.stem for path in HERE.glob(f"composer-{COMPOSERS.version}/*.json")}
@@ -44,6 +45,17 @@ def test_a_kept_table_opens(path):
     assert table.matrix.tolist() == expected["matrix"]
     assert_array_equal(table.counts, expected["counts"])
     assert table.fingerprint == expected["fingerprint"]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@each("index-*/*.json")
+def test_a_kept_index_opens(path):
+    expected, pickled = json.loads(path.read_bytes()), path.with_suffix(".pickle").read_bytes()
+    for index in (Index.load(path.with_suffix("")), pickle.loads(pickled)):
+        assert index.ids == expected["ids"]
+        hits = [list(hit) for hit in index.search(expected["texts"][2:4])]
+        assert hits == [pytest.approx(hit, abs=1e-4) for hit in expected["hits"]]
+        assert index.add("tea").ids[-1] == 91
 
 
 @each("composer-*/*.json")

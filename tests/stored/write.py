@@ -14,6 +14,8 @@ from sklearn.pipeline import make_pipeline
 import compose
 from compose import GEM, SIF, Additive, Composer, Multiplicative, WordVectors
 from compose._core import STORE as COMPOSERS
+from compose.explore import Index
+from compose.explore._interface import STORE as INDEXES
 from compose.pooling import PooledEncoder
 from compose.structured import DisCoCat, FullAdditive, LexicalFunction, Tree
 from compose.vectors._formats._folder import STORE as TABLES
@@ -184,6 +186,11 @@ def main():
         if not (folder := HERE / f"composer-{COMPOSERS.version}" / name).exists():
             composer.save(folder, include_vectors=name != "keeper")
             expect(folder.with_suffix(".json"), outcome(composer))
+    if not (folder := HERE / f"index-{INDEXES.version}" / "lexical").exists():
+        index = Index(SIF(tables["floats"]).fit(corpus := make_corpus()[0]), lexical=True)
+        index.add(corpus).add([*TEXTS[2:4], ""], ["thé", 90, "blank"]).remove([3, 90]).save(folder)
+        folder.with_suffix(".pickle").write_bytes(pickle.dumps(index, protocol=4))
+        expect(folder.with_suffix(".json"), {"ids": index.ids, "hits": index.search(TEXTS[2:4])})
     plain = {name: c for name, c in make_composers(tables["floats"]).items() if name != "keeper"}
     for suffix, composers in {
         "-classical": plain,

@@ -21,7 +21,7 @@ STORE = Store("composer", version=1)
 
 
 def export_fit(method: Composer, own_width: int | None = None) -> dict[str, Any]:
-    """Return all of a fit but its parameters and its table. docs/reference/deployment.md lists the names."""
+    """Return all of a fit but its parameters and its table. The docs list the names."""
     return {
         "n_texts": vars(method).get("n_texts_"),
         "width": own_width,
