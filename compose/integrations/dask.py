@@ -9,7 +9,7 @@ from uuid import uuid4
 import numpy as np
 
 from compose import _core
-from compose._checks import import_extra, refuse
+from compose._checks import brief, import_extra, refuse
 from compose.composers import Composer
 from compose.exceptions import InputError, ParameterError
 from compose.integrations import _partitions
@@ -122,7 +122,8 @@ def _partitions_of(texts: Any) -> list[Delayed]:
         )
     if texts.ndim == 2 and len(texts.columns) != 1:
         raise InputError(
-            f"Expected one column of texts, but got {len(texts.columns)} columns. Select one."
+            f"Expected one column of texts, but got {len(texts.columns)} columns "
+            f"({brief(list(texts.columns))}). Select one."
         )
     return [_delayed(_partitions.watch_for_lists)(part) for part in texts.to_delayed()]
 

@@ -136,30 +136,44 @@ def one_column(texts: Any) -> Any:
         )
     if isinstance(texts, os.PathLike):
         raise InputError(f"Expected texts, but got the path {texts}. Open it and pass its lines.")
-    shape: tuple[Any, ...] = getattr(texts, "shape", (None,))
-    if len(shape) == 2 and shape[1] != 1:
-        names = f" ({brief(list(texts.columns))})" if hasattr(texts, "columns") else ""
+    if isinstance(texts, Mapping):
         raise InputError(
-            f"Expected one column of texts, but got {shape[1]} columns{names}. "
+            f"Expected texts, but got a {type(texts).__name__} with the keys {brief(list(texts))}. "
+            "Select the texts from it."
+        )
+    shape: tuple[Any, ...] = getattr(texts, "shape", (None,))
+    names = _column_names(texts, shape)
+    if (n_columns := len(names) or (shape[1] if len(shape) == 2 else 1)) != 1:
+        listed = f" ({brief(names)})" if names else ""
+        raise InputError(
+            f"Expected one column of texts, but got {n_columns} columns{listed}. "
             "Select one, or give each its own composer in a ColumnTransformer."
         )
-    if len(shape) == 2 and hasattr(texts, "iloc"):
-        return texts.iloc[:, 0]
-    if len(shape) == 2 and hasattr(texts, "columns"):  # Polars and Arrow
-        return texts[getattr(texts, "column_names", texts.columns)[0]]
+    if names:
+        return one_column(texts.iloc[:, 0] if hasattr(texts, "iloc") else texts[names[0]])
     if len(shape) == 2:
         return np.asarray(texts).reshape(-1)
     if len(shape) != 1:
         raise InputError(f"Expected texts, but got an array of shape {shape}. {_FORMS}.")
-    if isinstance(texts, bytes | bytearray | Mapping) or not isinstance(texts, Iterable):
+    if isinstance(texts, bytes | bytearray) or not isinstance(texts, Iterable):
         raise InputError(f"Expected texts, but got {_describe(texts)}. {_FORMS}.")
     return texts
+
+
+def _column_names(texts: Any, shape: tuple[Any, ...]) -> list[Any]:
+    """Return the names of a table's columns, and for anything else none."""
+    if isinstance(texts, np.ndarray):
+        return list(texts.dtype.names or ())
+    # The class is asked, since a pandas object answers to any of its labels.
+    if hasattr(type(texts), "column_names"):  # Arrow, and Hugging Face's data sets
+        return list(texts.column_names or ())
+    return list(getattr(texts, "columns", ())) if len(shape) == 2 else []
 
 
 def items(texts: Any) -> Iterator[Any]:
     """Iterate over Python objects. Arrays and series convert far faster in slices than singly."""
     for convert in ("to_pylist", "to_list", "tolist"):
-        if hasattr(texts, convert):
+        if hasattr(texts, convert) and hasattr(texts, "__len__"):
             rows, step = getattr(texts, "iloc", texts), _BATCH_TEXTS
             slices = (rows[at : at + step] for at in range(0, len(texts), step))
             return chain.from_iterable(getattr(part, convert)() for part in slices)

@@ -229,7 +229,7 @@ def test_wrong_arguments(call, table, bag):
     frame = require_module("pandas").DataFrame({"a": ["w1"], "b": ["w2"]})
     with pytest.raises(InputError, match=r"got list.*from_sequence"):
         call(Additive(table), ["w1"])
-    with pytest.raises(InputError, match="2 columns"):
+    with pytest.raises(InputError, match=r"2 columns \(\[.+\]\)"):
         call(Additive(table), require_module("dask.dataframe").from_pandas(frame))
     with pytest.raises(ParameterError, match="must be a Composer"):
         call("sif", bag(["w1"]))
