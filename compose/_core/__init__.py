@@ -37,12 +37,13 @@ from compose._core._fitting import (
     solve,
     summarise,
 )
-from compose._core._output import check_out
+from compose._core._options import encode_with_options
 from compose._core._running import (
     compose_one,
     encode,
     encode_corpus,
     encode_one,
+    encode_one_or_several,
     several,
     unit_vectors,
 )

@@ -10,7 +10,7 @@ import numpy as np
 from compose._core._corpus import Corpus, Words, first_filled, progress
 from compose._core._empty_texts import EmptyTexts
 from compose._core._fit import FIT
-from compose._core._output import Output
+from compose._core._output import Output, check_out
 from compose._core._shortcut import Shortcut
 from compose._core._state import State, method_state, state_of
 from compose._core._weighting import RowWeights
@@ -63,6 +63,18 @@ def encode_one(state: State, text: str) -> Floats:
             if vector is not None:
                 return vector
     return np.asarray(encode(state, (text,))[0])
+
+
+def encode_one_or_several(state: State, texts: str | Texts, out: Floats | None) -> Floats:
+    """Return a vector for a string, and a matrix for anything else."""
+    if not isinstance(texts, str):
+        return encode(state, texts, out)
+    vector = encode_one(state, texts)
+    if out is None:
+        return vector
+    check_out(out, len(vector))
+    out[:] = vector
+    return out
 
 
 def unit_vectors(state: State, arguments: dict[str, str | Texts]) -> list[Floats]:

@@ -172,8 +172,12 @@ class Composer(Estimator, ABC):
         with _core.fitting(self, X, y, replay=True) as (state, corpus):
             return _core.encode_corpus(state, corpus)
 
-    def encode(self, texts: str | Texts, *, out: Floats | None = None) -> Floats:
-        """Return the vector of one text, or of each of several, always as a NumPy array.
+    @overload
+    def encode(self, texts: str | Texts, *, out: Floats | None = None) -> Floats: ...
+    @overload
+    def encode(self, texts: str | Texts = ..., **options: Any) -> Any: ...
+    def encode(self, texts: Any = None, *, out: Floats | None = None, **options: Any) -> Any:
+        """Return the vector of one text, or of each of several, whatever `set_output` says.
 
         Parameters
         ----------
@@ -181,19 +185,21 @@ class Composer(Estimator, ABC):
             One text or several.
         out : ndarray, optional
             Where to write the result, such as a memory map: float32, in C order, of its shape.
+        **options
+            Keywords of sentence-transformers' ``encode``: ``sentences`` or ``inputs`` for `texts`,
+            ``batch_size``, ``show_progress_bar``, ``normalize_embeddings``, ``truncate_dim``,
+            ``convert_to_numpy``, ``convert_to_tensor`` and ``device``. Its others are refused,
+            unless they have their default values.
 
         Returns
         -------
         ndarray of shape (width,) or (n_texts, width), float32
+            Or PyTorch's tensors, if `options` ask for them.
         """
-        if not isinstance(texts, str):
-            return _core.encode(state_of(self), texts, out)
-        vector = _core.encode_one(state_of(self), texts)
-        if out is None:
-            return vector
-        _core.check_out(out, len(vector))
-        out[:] = vector
-        return out
+        if isinstance(texts, str) and out is None and not options:
+            return _core.encode_one(state_of(self), texts)
+        call = _core.encode_with_options if options else _core.encode_one_or_several
+        return call(state_of(self), texts, out, **options)
 
     @overload
     def similarity(self, a: str, b: str) -> float: ...  # type: ignore[overload-overlap]
