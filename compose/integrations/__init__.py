@@ -5,6 +5,6 @@ from types import ModuleType
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in ("dask", "model2vec", "mteb", "senteval"):
+    if name not in ("bertopic", "dask", "keybert", "langchain", "model2vec", "mteb", "senteval"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return import_module(f"{__name__}.{name}")

@@ -5,7 +5,6 @@ import io
 import json
 import pickle
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
 from typing import Any
 from uuid import uuid4
 
@@ -13,7 +12,7 @@ import numpy as np
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from compose import __version__
-from compose._checks import refuse, warn
+from compose._checks import warn
 from compose._core import (
     FIT,
     NotFittedError,
@@ -28,6 +27,7 @@ from compose._types import Floats
 from compose.composers import Composer
 from compose.evaluation import _interface as evaluation
 from compose.exceptions import ComposeWarning, ParameterError
+from compose.integrations._embedding import ready_encoder
 
 __all__ = ["Encoder"]
 
@@ -53,24 +53,11 @@ class Encoder(evaluation.MtebModel):
     """
 
     def __init__(self, composer: Composer | Pipeline | FeatureUnion) -> None:
-        facts = {}
+        encode, facts = ready_encoder(composer, "mteb"), {}
+        composer, kind = encode.given, type(composer).__name__
         if isinstance(composer, Composer):
-            composer = frozen(composer)
             table, width = composer.vectors_, state_of(composer).width()
             facts = {"n_parameters": len(table) * table.dim, "embed_dim": width}
-        elif isinstance(composer, Pipeline | FeatureUnion) and hasattr(composer, "transform"):
-            composer = deepcopy(composer)  # This shares the tables.
-        else:
-            allowed = (
-                "a Composer, such as Additive(), or a Pipeline or FeatureUnion of transformers"
-            )
-            refuse("composer", composer, allowed)
-        encode, kind = evaluation.Encoder(composer), type(composer).__name__
-        if encode.needs_fit:
-            raise NotFittedError(
-                f"This {kind} has a step that is not fitted yet, and mteb fits nothing. "
-                "Call fit(texts) first."
-            )
         super().__init__(encode, name=f"compose/{kind}", revision=_revision(composer), **facts)
 
     def encode(self, inputs: Iterable[Mapping[str, Any]], **context: Any) -> Floats:
