@@ -105,7 +105,7 @@ def time_the_rest(texts: list[str]) -> None:
 
 
 def compare(jobs: dict[str, Callable[[], object]]) -> None:
-    """Run the jobs in turn, and print the medians of their times and of their ratios to the first."""
+    """Run the jobs in turn, and print their median times, and ratios to the first."""
     turns = [[seconds(job) for job in jobs.values()] for _ in range(N_TURNS)]
     print("| | Milliseconds | Times the first row |\n|---|--:|--:|")
     for at, name in enumerate(jobs):
