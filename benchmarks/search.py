@@ -1,10 +1,9 @@
 """Score and time `explore.Index`, and time `duplicate_groups`, on the built-in table.
 
-Usage: python benchmarks/search.py BEIR_FOLDER TEXTS...
+Usage: python benchmarks/search.py DATA
 """
 
 import argparse
-import json
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,12 +11,14 @@ from statistics import median
 
 import bm25s
 import numpy as np
+import pandas as pd
+from scipy.stats import sem
 from speed import seconds
 from texts import sample
 from threadpoolctl import threadpool_limits
 
 import compose
-from compose.evaluation import evaluate, retrieval_task
+from compose.evaluation._interface import BM25
 from compose.explore import Index, duplicate_groups, nearest_texts
 
 N_TEXTS, N_QUERIES, N_TURNS = 100_000, 1000, 5
@@ -27,12 +28,11 @@ MEAN = compose.Additive(normalize=True, on_empty="ignore")
 def main() -> None:
     """Print Markdown tables."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="a retrieval set with one answer a query")
-    parser.add_argument("texts", type=Path, nargs="+", help="files with one sentence a line")
-    arguments = parser.parse_args()
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
     compose.warm_up()
-    score(arguments.folder)
-    texts = sample(arguments.texts, N_TEXTS + N_QUERIES)
+    score(data)
+    texts = sample(sorted(data.glob("train/sentences/*.txt")), N_TEXTS + N_QUERIES)
     for n_threads in (1, 2):
         with threadpool_limits(n_threads):
             print(f"Threads of BLAS: {n_threads}")
@@ -41,22 +41,46 @@ def main() -> None:
         time_the_rest(texts[:N_TEXTS])
 
 
-def score(folder: Path) -> None:
-    """Print nDCG@10 of each ranking, and the interval of the lexical index's lead over it."""
-    corpus, queries = (
-        {each["_id"]: each["text"] for each in map(json.loads, path.read_bytes().splitlines())}
-        for path in (folder / "corpus.jsonl", folder / "queries.jsonl")
+def read_sets(data: Path) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+    """Return texts and queries. A text is right for the queries of its `category`."""
+    folder = data / "retrieval/xquad-en"
+    passages, questions = (
+        pd.read_json(folder / f"{name}.jsonl", lines=True, dtype=str).set_index("_id")
+        for name in ("corpus", "queries")
     )
-    lines = (folder / "qrels" / "test.tsv").read_text("utf-8").splitlines()[1:]
-    answers = np.array([line.split("\t")[:2] for line in lines])
-    asked, gains = [queries[key] for key in answers[:, 0]], {}
-    for lexical in (False, True):
-        hits = Index(MEAN, lexical).add(corpus.values(), corpus).search(asked, 10)
-        is_right = np.reshape([hit.id for hit in hits], (-1, 10)) == answers[:, 1:]
-        gains[lexical] = 100 * is_right @ (1 / np.log2(np.arange(2, 12)))
-    print(evaluate({"BM25": "bm25"}, retrieval_task(folder)))
-    for lexical, each in gains.items():
-        print(f"lexical={lexical}: {each.mean():.1f} ± {1.96 * each.std() / len(each) ** 0.5:.1f}")
+    answers = pd.read_csv(folder / "qrels/test.tsv", sep="\t", index_col=0, dtype=str)
+    passages["category"], questions["category"] = passages.index, answers["corpus-id"]
+    intents = (pd.read_csv(data / f"intents/banking77/{part}.csv") for part in ("train", "test"))
+    return {"XQuAD": (passages, questions), "Banking77": tuple(intents)}
+
+
+def ndcg(texts: pd.DataFrame, queries: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Return each ranking's nDCG@10 for each query."""
+    weights = (bm25 := BM25()).fit_transform(texts.text)
+    scores = (bm25.encode_query(queries.text) @ weights.T).toarray()
+    found = {"BM25": np.argsort(-scores, kind="stable")[:, :10]}
+    for name, lexical in {"Vectors": False, "Both": True}.items():
+        hits = Index(MEAN, lexical).add(texts.text).search(queries.text, 10)
+        found[name] = np.reshape([hit.position for hit in hits], (-1, 10))
+    is_right = np.equal.outer(queries.category.to_numpy(str), texts.category.to_numpy(str))
+    discounts = 1 / np.log2(np.arange(2, 12))
+    ideal = discounts.cumsum()[is_right.sum(axis=1).clip(max=10) - 1]
+    return {
+        name: 100 * np.take_along_axis(is_right, rows, 1) @ discounts / ideal
+        for name, rows in found.items()
+    }
+
+
+def score(data: Path) -> None:
+    """Print the mean nDCG@10, and the lead of the lexical index with its 95% interval."""
+    print("| | BM25 | Vectors | Both | Both - BM25 | Both - vectors |\n|---" + "|--:" * 5 + "|")
+    for name, (texts, queries) in read_sets(data).items():
+        gains = ndcg(texts, queries)
+        leads = [gains["Both"] - gains[half] for half in ("BM25", "Vectors")]
+        cells = [f"{each.mean():.1f}" for each in gains.values()]
+        cells += [f"{lead.mean():+.1f} ± {1.96 * sem(lead):.1f}" for lead in leads]
+        print(f"| {name} | {' | '.join(cells)} |")
+    print()
 
 
 def time_search(texts: list[str], queries: list[str]) -> None:

@@ -183,8 +183,8 @@ class Index:
         list of named tuples
             With ``query`` (for a vector, its row), ``position`` in `ids`, ``similarity``, ``text``
             and ``id``. Query by query, the nearest comes first, and the earlier among equals.
-            ``similarity`` is the cosine. In a lexical index, it is the sum of the cosine and the
-            BM25 score, each in standard deviations above the query's mean over all texts.
+            ``similarity`` is the cosine. A lexical index adds from 0 to 1 to it: the BM25 score,
+            divided by the most that the query could score.
         """
         check_count("n", n, 1)
         names: list[Any]

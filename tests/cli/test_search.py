@@ -97,7 +97,8 @@ def test_a_lexical_search_finds_unknown_words(run):
     Path("few.txt").write_text("w1\n\nw2 zzz\n")
     once = run("search", "zzz", "few.txt", *ADDITIVE, "--lexical")[1]
     run("search", "w1", "few.txt", *ADDITIVE, "--lexical", "--index", "index")
-    assert once == run("search", "zzz", "--index", "index")[1] == "1.0000\t3\tw2 zzz\n"
+    share = 1 / (1 + 1.5 * (0.25 + 0.75 * 2 / 1.5))  # BM25's, for one of two words
+    assert once == run("search", "zzz", "--index", "index")[1] == f"{share:.4f}\t3\tw2 zzz\n"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import zscore
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
@@ -75,12 +74,14 @@ def test_queries_come_in_any_form_of_texts(index):
     assert index.search([]) == index.search("") == index.search(np.zeros(24)) == []
 
 
-def test_lexical_scores_are_the_sum_of_standard_scores(composer, texts):
+def test_lexical_scores_are_the_cosine_and_a_share_of_bm25(composer, texts):
     bm25 = require_module("bm25s").BM25(k1=1.5, b=0.75)
     bm25.index([text.split() for text in texts], show_progress=False)
     index = Index(composer, lexical=True).add(["", *texts], range(-1, len(texts)))
-    for query in QUERIES:
-        both = zscore(composer.similarity(query, texts)[0]) + zscore(bm25.get_scores(query.split()))
+    for query in [*QUERIES, "w1 unseen w1"]:
+        n_texts = np.array([sum(word in text.split() for text in texts) for word in query.split()])
+        most = np.log(1 + (len(texts) - n_texts + 0.5) / (n_texts + 0.5)).sum()
+        both = composer.similarity(query, texts)[0] + bm25.get_scores(query.split()) / most
         found = index.search(query, 10)
         assert [hit.id for hit in found] == np.argsort(-both)[:10].tolist()
         np.testing.assert_allclose([h.similarity for h in found], -np.sort(-both)[:10], atol=1e-4)
@@ -91,9 +92,11 @@ def test_words_match_where_there_is_no_vector(composer):
     assert [[hit.id for hit in index.search(q)] for q in ("xk4411", "Café", "q")] == [[1], [2], []]
     assert [hit.id for hit in index.search("w1")] == [0, 2]
     assert Index(composer, lexical=True).add(["?", ""]).search("w1") == []
-    assert Index(composer, lexical=True).add(["w1"] * 3).search("w2")[2].similarity == (
-        pytest.approx(0, abs=1e-6)
-    )
+
+
+def test_a_shared_article_does_not_outrank_the_meaning():
+    texts = ["A recipe for soup", "The striker scored in the last minute", "Rain is forecast"]
+    assert Index(Additive(), lexical=True).add(texts).search("a late goal")[0].id == 1
 
 
 def test_both_halves_are_beaten_on_xquad():
@@ -110,7 +113,7 @@ def test_both_halves_are_beaten_on_xquad():
         right = np.reshape(ids, (-1, 10)) == np.array(answers)[:, 1:]
         return 100 * (right @ (1 / np.log2(np.arange(2, 12)))).mean()
 
-    assert [ndcg(False), ndcg(True)] == pytest.approx([91.9, 97.0], abs=0.1)  # BM25 has 95.8.
+    assert [ndcg(False), ndcg(True)] == pytest.approx([91.9, 96.7], abs=0.1)  # BM25 has 95.8.
 
 
 def test_a_later_fit_does_not_reach_the_index(table, texts):
