@@ -33,7 +33,10 @@ nav:
   - Guide:
       - docs/guide/start.md
       - docs/guide/choose.md
+      - docs/guide/classify.md
+      - docs/guide/search.md
       - docs/guide/explain.md
+      - docs/guide/vectors.md
       - docs/guide/baselines.md
       - docs/guide/train.md
       - docs/guide/deploy.md
@@ -78,10 +81,13 @@ nav:
           - docs/reference/tasks-decanlp.md
   - Results:
       - docs/results/README.md
+      - docs/results/methods.md
+      - docs/results/classification.md
+      - docs/results/search.md
+      - docs/results/german.md
       - docs/results/order.md
       - docs/results/counts.md
       - docs/results/learned.md
-      - docs/results/methods.md
       - docs/results/pretraining.md
       - docs/results/speed.md
   - Notebooks: notebooks/README.md

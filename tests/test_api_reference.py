@@ -13,8 +13,8 @@ NAMES = {
     for module, names in api.public_names().items()
     for name, value in names.items()
 }
-EXTRAS = """dask huggingface_hub matplotlib mteb pandas pyarrow safetensors sentence_transformers
-spacy tokenizers torch transformers wordfreq"""
+EXTRAS = """bertopic dask huggingface_hub keybert langchain_core matplotlib mteb pandas pyarrow
+safetensors sentence_transformers spacy tokenizers torch transformers wordfreq"""
 
 
 def gaps(name, value):
