@@ -130,7 +130,7 @@ class Composer(Estimator, ABC):
         Parameters
         ----------
         X : iterable of str or of token lists
-            The texts. They are read once, in batches.
+            The texts. They are read once, so a generator will do.
         y : optional
             Labels, for a method that learns from them.
 
