@@ -78,7 +78,7 @@ def score(data: Path) -> None:
         gains = ndcg(texts, queries)
         leads = [gains["Both"] - gains[half] for half in ("BM25", "Vectors")]
         cells = [f"{each.mean():.1f}" for each in gains.values()]
-        cells += [f"{lead.mean():+.1f} ± {1.96 * sem(lead):.1f}" for lead in leads]
+        cells += [f"{lead.mean():+z.1f} ± {1.96 * sem(lead):.1f}" for lead in leads]
         print(f"| {name} | {' | '.join(cells)} |")
     print()
 

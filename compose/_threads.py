@@ -65,6 +65,11 @@ class _OneBlasThread:
 
         return ThreadpoolController()
 
+    def n_allowed(self) -> int:
+        """Return how many threads BLAS may use just now."""
+        libraries = self._controller.select(user_api="blas").lib_controllers
+        return min((each.num_threads or 1 for each in libraries), default=1)
+
     def __enter__(self) -> None:
         with self._lock.held():
             if not self._depth:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from compose._jit import kernel, kernels_in_use, locked, rehearsal
+from compose._threads import Threads, one_blas_thread
 from compose._types import Doubles, Flags, Floats, Ids, Offsets
 from compose.exceptions import InputError
 from compose.vectors._normalise import normalise
@@ -14,7 +16,6 @@ from compose.vectors._normalise import normalise
 SLACK = 1e-4  # more than twice the error of a rough cosine
 _COSINES = 1 << 25  # rough ones, held at a time
 _ROWS = 8192  # in one product
-_CACHED = 1 << 17  # numbers, which one query's product leaves in the processor's cache
 _SHORTEST, _LONGEST = 1e-15, 1e15  # Float32 holds the squares of lengths between these.
 _PAIRS = 256  # whose exact cosines are found at a time
 
@@ -39,16 +40,23 @@ def rough_cosines(queries: Floats, matrix: Floats, has_unit_rows: bool = False) 
 
 
 def _divided_products(units: Floats, matrix: Floats) -> Floats:
-    """Divide products by the rows' lengths, fetching each row from memory once."""
+    """Divide products by the rows' lengths. One query reads each row once, on BLAS's threads."""
     out = np.empty((len(units), len(matrix)), np.float32)
-    squares = np.empty((len(matrix), 1, 1), np.float32)
-    step = _ROWS if len(units) > 1 else _CACHED // max(matrix.shape[1], 1) + 1
+    squares = np.empty(len(matrix), np.float32)
+    blocks = [slice(at, at + _ROWS) for at in range(0, len(matrix), _ROWS)]
+
+    def scan(block: slice) -> None:
+        _scan(units[0], locked(np.ascontiguousarray(matrix[block])), out[0, block], squares[block])
+
     with np.errstate(all="ignore"):
-        for at in range(0, len(matrix), step):
-            rows = matrix[at : at + step]
-            np.matmul(units, rows.T, out=out[:, at : at + step])
-            np.matmul(rows[:, np.newaxis], rows[:, :, np.newaxis], out=squares[at : at + step])
-        lengths = np.sqrt(squares.ravel())
+        if len(units) == 1 and kernels_in_use():
+            with Threads(one_blas_thread.n_allowed() if len(blocks) > 1 else 1) as threads:
+                list(threads.map(scan, blocks))
+        else:
+            for block in blocks:
+                np.matmul(units, matrix[block].T, out=out[:, block])
+                np.einsum("ij,ij->i", matrix[block], matrix[block], out=squares[block])
+        lengths = np.sqrt(squares)
         out /= lengths
     extreme = np.flatnonzero(~((lengths > _SHORTEST) & (lengths < _LONGEST)))
     for some in (extreme[at : at + _ROWS] for at in range(0, len(extreme), _ROWS)):
@@ -56,6 +64,22 @@ def _divided_products(units: Floats, matrix: Floats) -> Floats:
             raise InputError("The vectors hold NaN or an infinity. Replace such rows with zeros.")
         out[:, some] = units @ unit_rows(rows).T if rows.any() else 0
     return out
+
+
+@rehearsal
+def _rehearse() -> None:
+    one = np.zeros(1, np.float32)
+    _scan(one, locked(np.zeros((1, 1), np.float32)), one, one)
+
+
+@kernel(reorder=True)
+def _scan(query: Floats, rows: Floats, products: Floats, squares: Floats) -> None:
+    for row in range(len(rows)):
+        product = square = np.float32(0)
+        for column in range(len(query)):
+            product += rows[row, column] * query[column]
+            square += rows[row, column] * rows[row, column]
+        products[row], squares[row] = product, square
 
 
 def shortlist(

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from compose import SIF, USIF, Additive, WordVectors
 from compose._core import weighted_sum
 from compose.explore import nearest_texts
-from compose.vectors._interface import Quantised, normalise, quantise
+from compose.vectors._interface import Quantised, nearest, normalise, quantise
 from compose.vectors._quantised import as_quantised
 from tests.inputs import ROOT, lines, require_module
 from tests.plain import without_kernels
@@ -113,6 +113,19 @@ def test_whole_jobs_on_the_built_in_table(composer):
         said = fitted.coverage(texts), str(fitted.explain(*texts[1:3]))
         found = list(nearest_texts(fitted, texts[:3], texts * 2))
         return vectors.tobytes(), fitted.encode(texts[1]).tobytes(), said, found
+
+    compiled = job()
+    with without_kernels():
+        assert job() == compiled
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@given(dim=DIMS, scale=SCALES, seed=SEEDS)
+def test_one_query_finds_the_same_rows(order, dim, scale, seed):
+    matrix = np.asarray(random_rows(np.random.default_rng(seed), 40, dim, scale), order=order)
+
+    def job():
+        return [each.tolist() for each in next(nearest(matrix[:1], matrix, 5))]
 
     compiled = job()
     with without_kernels():

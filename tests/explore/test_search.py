@@ -17,7 +17,7 @@ from tests.inputs import require_module
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(_duplicates, "SIDE", 17)
-    monkeypatch.setattr(_nearest, "_CACHED", 17 * 24)
+    monkeypatch.setattr(_nearest, "_ROWS", 17)
     monkeypatch.setattr(_nearest, "_COSINES", 100)
 
 
