@@ -68,7 +68,9 @@ def search(
     layout = {"--column": column, "--input-format": input_format, "--encoding": encoding}
     layout["--header" if header else "--no-header"] = None if header is None else ""
     if texts is None:
-        saved = open_index(index, same | layout | {"--lexical": lexical or None})
+        saved = open_index(
+            index, load, same | layout | {"--lexical": lexical or None, "--load": None}
+        )
         matches, unit = look_up(saved, query, top), "text"
     else:
         if index is not None:
@@ -89,7 +91,9 @@ def search(
                 matches = look_up(build_index(composer, file, n_texts, lexical, index), query, top)
     for score, key, text in matches:
         print(f"{score:z.4f}\t{printable(str(key))}\t{printable(text)}", flush=True)
-    _suggest(query, matches[0], unit, same if index is None else {"--load": index / COMPOSER})
+    _suggest(
+        query, matches[0], unit, same if index is None else {"--load": load or index / COMPOSER}
+    )
 
 
 def _suggest(query: str, match: Match, unit: str, same: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from compose._checks import brief
-from compose._core import copy_of
+from compose._core import copy_of, load
 from compose._types import Floats
 from compose.cli._options import note
 from compose.cli._parts import encode_parts
@@ -56,8 +56,8 @@ def _all_zero(file: TextFile) -> InputError:
     )
 
 
-def open_index(folder: Path | None, options: dict[str, Any]) -> Index:
-    """Load an index, and refuse options that only building it could follow."""
+def open_index(folder: Path | None, model: Path | None, options: dict[str, Any]) -> Index:
+    """Load an index, with any saved `model`. Refuse options that only building it could follow."""
     if folder is None:
         raise ParameterError("Name a file of TEXTS to search, or a saved --index FOLDER.")
     if given := [name for name, value in options.items() if value not in (None, [])]:
@@ -65,7 +65,7 @@ def open_index(folder: Path | None, options: dict[str, Any]) -> Index:
             f"The index in {folder} is searched as it was built. Leave out {given[0]}, or add "
             "TEXTS to build it anew."
         )
-    return Index.load(folder)
+    return Index.load(folder, composer=None if model is None else load(model))
 
 
 def build_index(
@@ -77,8 +77,8 @@ def build_index(
     for part, matrix in encode_parts(file, composer, n_texts, "Indexing"):
         numbers, texts, _ = zip(*part, strict=True)
         index.add(texts, numbers, vectors=matrix)
-        any_known |= bool(matrix.any())
-    if not (any_known or lexical):
+        any_known |= bool(matrix.any()) or (lexical and any(map(str.isalnum, "".join(texts))))
+    if not any_known:
         raise _all_zero(file)
     if folder is not None:
         index.save(folder)

@@ -1,6 +1,8 @@
 """BM25, the lexical baseline of retrieval."""
 
+import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +19,8 @@ from compose.text._interface import nfc
 class BM25(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Term weights whose dot product with a query's term counts is Lucene's BM25 score.
 
-    A term is a run of letters or digits, in lower case. Terms that `fit` did not see
-    are ignored, also in a text's length.
+    A term is a run of letters or digits with their marks, in lower case. Terms that `fit` did not
+    see are ignored, also in a text's length.
 
     Parameters
     ----------
@@ -44,7 +46,7 @@ class BM25(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_not_negative("b", self.b)
         if self.b > 1:
             refuse("b", self.b, "a number from 0 to 1")
-        vectorizer = CountVectorizer(preprocessor=_fold, token_pattern=r"\w+", dtype=np.float64)
+        vectorizer = CountVectorizer(preprocessor=_fold, token_pattern=_term(), dtype=np.float64)
         if not any(map(vectorizer.build_analyzer(), X)):
             raise InputError("BM25 found no word to learn from. Check the texts.")
         counts = vectorizer.fit_transform(X)
@@ -67,6 +69,13 @@ class BM25(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         damping = self.k1 * (1 - self.b + self.b * lengths).repeat(np.diff(counts.indptr))
         counts.data *= self.idf_[counts.indices] / (counts.data + damping)
         return counts
+
+
+@cache
+def _term() -> str:
+    """Return the pattern of a term. Python's word characters lack marks, such as Hindi's vowels."""
+    marks = "".join(c for c in map(chr, range(0xFE00)) if unicodedata.category(c)[0] == "M")
+    return rf"\w[\w{marks}]*"
 
 
 def _fold(text: str) -> str:

@@ -12,7 +12,16 @@ from compose.evaluation._interface import Encoder
 from compose.text._interface import Batches, nfc
 from compose.vectors._interface import UNKNOWN
 
-_NUMBER_OR_MARK = re.compile(r"((?:(?<!\w)[-–]?\.?)?\d+(?:[.,:]\d+)*)|([^\w\s])")
+_NUMBER_OR_MARK = re.compile(
+    r"""(
+        (?: (?<!\w) \. )? \d+ (?: [.,:/*] \d+ )*
+        | (?<!\w) - (?= [^\w\s-]? \.? \d )  # a sign, also before a currency
+        | (?<=\w) - (?! [\w-] )  # as in the blood type O-
+        | != )
+    | ( [^\w\s] )""",
+    re.VERBOSE,
+)
+_PLAIN = str.maketrans("‐‒–−⁄", "----/")  # hyphen, figure dash, en dash, minus and fraction slash
 _SYMBOLS = "#%‰&@"  # Unicode counts these as punctuation.
 
 
@@ -35,8 +44,9 @@ def comparable(composer: Any, texts: list[str], rows: Offsets) -> list[Offsets]:
 
 
 def _numbers_and_symbols(text: str) -> list[str]:
+    plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN)
     return [
         number or mark
-        for number, mark in _NUMBER_OR_MARK.findall(text)
-        if number or mark in _SYMBOLS or (unicodedata.category(mark)[0] == "S" and mark not in "`´")
+        for number, mark in _NUMBER_OR_MARK.findall(plain)
+        if number or mark in _SYMBOLS or (unicodedata.category(mark)[0] == "S" and mark != "`")
     ]

@@ -1,5 +1,6 @@
 """Texts beside their vectors, whether an encoder makes those or the user has them."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +9,11 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from compose._checks import brief
-from compose._core import state_of
+from compose._core import copy_of, state_of
 from compose._types import Flags, Floats, Text, Texts
+from compose.composers import Composer
 from compose.evaluation._interface import Encoder
-from compose.exceptions import InputError
+from compose.exceptions import ComposeWarning, InputError
 from compose.text._interface import Batches
 
 
@@ -35,6 +37,14 @@ def encode(composer: Any, texts: Texts, vectors: ArrayLike | None = None) -> Enc
         batches = map(state_of(first).method._split, Batches(given))
         has_text &= np.array([length > 0 for each in batches for length in each.lengths], bool)
     return Encoded(strings, matrix, has_text & matrix.any(axis=1))
+
+
+def encode_quietly(composer: Any, texts: list[str]) -> Floats:
+    """Encode texts for a check. One that came as tokens may have no known word as a string."""
+    if isinstance(composer, Composer):
+        composer = copy_of(composer, on_empty="ignore", verbose=False)
+    with warnings.catch_warnings(action="ignore", category=ComposeWarning):
+        return encode(composer, texts).vectors
 
 
 def read(texts: Texts) -> list[Text]:
@@ -76,7 +86,7 @@ def as_matrix(name: str, values: Any) -> Floats:
         matrix = None
     if matrix is None or matrix.ndim not in (1, 2):
         raise InputError(f"{name} must be a vector or a matrix of numbers; got {brief(values)}.")
-    return np.atleast_2d(matrix)
+    return matrix.reshape(0, 0) if matrix.shape == (0,) else np.atleast_2d(matrix)
 
 
 def check_all_finite(name: str, matrix: Floats) -> None:

@@ -9,8 +9,9 @@ from compose._checks import check_flag
 from compose._types import Doubles, Floats, Offsets, Texts
 from compose.explore._characters import comparable
 from compose.explore._duplicates import DECIMALS, SIDE, check_threshold
-from compose.explore._encoded import check_same_width, encode
+from compose.explore._encoded import encode, read
 from compose.explore._rows import Rows
+from compose.text._interface import nfc
 from compose.vectors._interface import SLACK, cosines_of, unit_rows
 
 
@@ -41,18 +42,18 @@ def duplicate_groups(
     Parameters
     ----------
     composer : Composer, or any object with ``encode``
-        It is used as it is, and not fitted. With `vectors` and no `old`, it may be None.
+        It is used as it is, and not fitted. With `vectors`, it may be None.
     texts : iterable of str or of token lists
         The texts, with those that you would rather keep first.
     threshold : float, default=0.95
         The least cosine, from -1 to 1.
     old : iterable of str or of token lists, optional
         Texts that you have already. They all count as kept, and as coming before `texts`.
-    vectors : array-like of shape (n_texts, width), optional
-        ``composer.encode(texts)``, to save encoding them again.
+    vectors : array-like of shape (n_old + n_texts, width), optional
+        ``composer.encode([*old, *texts])``, to save encoding them again.
     check_characters : bool, default=True
-        Also require the same numbers, symbols and unknown words, in the same order. The vectors
-        of "C++" and "C#", or of "-50" and "+50", may be equal.
+        Also require the same numbers, symbols and, for a composer, unknown words, in the same
+        order. The vectors of "C++" and "C#", or of "-50" and "+50", may be equal.
 
     Returns
     -------
@@ -75,14 +76,12 @@ def duplicate_groups(
     """
     check_threshold(threshold)
     check_flag("check_characters", check_characters)
-    strings, matrix, filled = new = encode(composer, texts, vectors)
-    if old is not None and new.texts and (before := encode(composer, old)).texts:
-        check_same_width(before.vectors, matrix)
-        strings, matrix = before.texts + strings, np.vstack([before.vectors, matrix])
-        filled = np.append(before.filled, filled)
-    n_old, groups = len(strings) - len(new.texts), np.arange(len(strings))
+    before = [] if old is None else read(old)
+    strings, matrix, filled = encode(composer, before + read(texts), vectors)
+    n_old, groups = len(before), np.arange(len(strings))
     seen: dict[str, int] = {}
-    originals = [seen.setdefault(s, row) if s.strip() else row for row, s in enumerate(strings)]
+    tidied = (" ".join(nfc(text).split()) for text in strings)
+    originals = [seen.setdefault(text, row) if text else row for row, text in enumerate(tidied)]
     rows, cosines = np.flatnonzero(filled & (originals == groups)), np.ones(len(strings))
     for alike in comparable(composer, strings, rows) if check_characters else [rows]:
         _join(matrix, alike, n_old, threshold, groups, cosines)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from functools import partial
 from itertools import compress
 from numbers import Real
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.pipeline import FeatureUnion, Pipeline
 
 from compose._checks import as_path, brief, check_count, check_flag, is_integer
 from compose._core import copy_of, several, state_of
@@ -18,7 +20,13 @@ from compose.composers import Composer
 from compose.evaluation._interface import Encoder
 from compose.exceptions import InputError
 from compose.explore import _index_folder
-from compose.explore._encoded import as_matrix, check_all_finite, check_same_width, encode
+from compose.explore._encoded import (
+    as_matrix,
+    check_all_finite,
+    check_same_width,
+    encode,
+    encode_quietly,
+)
 from compose.explore._index_folder import Content
 from compose.explore._lexical import Hybrid
 from compose.explore._neighbours import NearTexts, are_nonzero
@@ -52,8 +60,8 @@ class Index:
     Parameters
     ----------
     composer : Composer, or any object with ``encode``
-        It is not fitted here. The index keeps a composer as it is now, whatever is done to it
-        later. Any other encoder must be left unchanged.
+        It is not fitted here. The index keeps a composer or a pipeline as it is now, whatever is
+        done to it later. Any other encoder must be left unchanged.
     lexical : bool, default=False
         Rank by cosine and BM25 together, which also finds rare names and codes.
 
@@ -116,6 +124,8 @@ class Index:
         -------
         self
         """
+        if ids is not None and any(isinstance(each, set | frozenset) for each in (texts, ids)):
+            raise InputError("A set has no order by which to pair texts with ids. Pass lists.")
         keys = None if ids is None else _as_ids(ids)
         strings, matrix, filled = encode(self._composer, several(texts), vectors)
         keys = [*range(self._next_id, self._next_id + len(strings))] if keys is None else keys
@@ -126,6 +136,8 @@ class Index:
                 f"The id {brief(taken[0])} would name two texts. Give each its own id, and to "
                 "replace a text, remove it first."
             )
+        if vectors is not None and not self:
+            check_same_width(encode_quietly(self._composer, strings[:1]), matrix)
         check_same_width(self._units, matrix)
         if not keys:
             return self
@@ -161,8 +173,9 @@ class Index:
             if key not in self:
                 raise InputError(f"The index has no text with the id {brief(key)}.")
             stays[self._rows[key]] = False
-        kept = [*compress(self._ids, stays)], [*compress(self._texts, stays)]
-        self._hold(*kept, self._units[stays])
+        if not stays.all():
+            kept = [*compress(self._ids, stays)], [*compress(self._texts, stays)]
+            self._hold(*kept, self._units[stays])
         return self
 
     def search(self, queries: str | Texts | ArrayLike, n: int = 5) -> list[Hit]:
@@ -183,13 +196,13 @@ class Index:
         list of named tuples
             With ``query`` (for a vector, its row), ``position`` in `ids`, ``similarity``, ``text``
             and ``id``. Query by query, the nearest comes first, and the earlier among equals.
-            ``similarity`` is the cosine. A lexical index adds from 0 to 1 to it: the BM25 score,
-            divided by the most that the query could score.
+            ``similarity`` is the cosine. A lexical index adds 1.5 times the BM25 score, as a share
+            of the most that the query could score.
         """
         check_count("n", n, 1)
         names: list[Any]
-        if _are_vectors(queries):
-            check_all_finite("queries", matrix := as_matrix("queries", queries))
+        if (matrix := _as_vectors(queries)) is not None:
+            check_all_finite("queries", matrix)
             names, words = [*range(len(matrix))], [""] * len(matrix)
         else:
             words, matrix, filled = encode(self._composer, several(queries))  # type: ignore[arg-type]
@@ -270,7 +283,7 @@ class Index:
         units, has_vector = self._units, partial(are_nonzero, self._units)
         every = rough_cosines(queries, units, has_unit_rows=True)
         for text, query, rough in zip(texts, queries, every, strict=True):
-            if self._lexical:
+            if self._lexical and text:
                 yield self._hybrid.nearest(text, query, rough, n)
             else:
                 rows = shortlist(rough, n, has_vector) if query.any() else np.empty(0, np.int64)
@@ -278,7 +291,9 @@ class Index:
 
 
 def _fixed(composer: Any) -> Any:
-    """Return a composer as it is now, or any other encoder itself. Refuse what is neither."""
+    """Return a composer or pipeline as it is now, or any other encoder itself. Refuse the rest."""
+    if isinstance(composer, Pipeline | FeatureUnion):
+        composer = deepcopy(composer)  # The copy shares the tables.
     if not isinstance(composer, Composer):
         return Encoder(composer, "beforehand").given
     state_of(twin := copy_of(composer))  # It raises if a fit is wanting.
@@ -286,23 +301,24 @@ def _fixed(composer: Any) -> Any:
 
 
 def _as_ids(ids: Any) -> list[Id]:
-    keys = (
-        list(items(ids))
-        if isinstance(ids, Iterable) and not isinstance(ids, str | bytes)
-        else [ids]
-    )
+    if getattr(ids, "shape", ())[1:]:  # A frame would yield the names of its columns.
+        ids = np.asarray(ids, object)
+        ids = ids[:, 0] if ids.shape[1] == 1 else ids
+    are_several = isinstance(ids, Iterable) and not isinstance(ids, str | bytes)
+    keys = list(items(ids)) if are_several else [ids]
     for key in keys:
         if not (isinstance(key, str) or is_integer(key)):
             raise InputError(
                 f"An id must be an integer or a string; got {brief(key)} ({type(key).__name__})."
             )
-    return [str(key) if isinstance(key, str) else int(key) for key in keys]
+    return [str.__str__(key) if isinstance(key, str) else int(key) for key in keys]
 
 
-def _are_vectors(queries: Any) -> bool:
-    """Tell numbers from texts, of which a missing one may be NaN."""
-    if hasattr(queries, "__array__"):
-        return np.asarray(queries).dtype.kind in "fiu"
-    while isinstance(queries, list | tuple | np.ndarray) and len(queries):
-        queries = queries[0]
-    return isinstance(queries, Real) and not is_missing(queries)
+def _as_vectors(queries: Any) -> Floats | None:
+    """Return queries that are numbers as a matrix. A column of missing texts may be all NaN."""
+    if isinstance(queries, np.ndarray) and queries.dtype.kind in "fiu":
+        return as_matrix("queries", queries)
+    rows = first = np.asarray(queries).tolist() if hasattr(queries, "__array__") else queries
+    while isinstance(first, list | tuple) and first:
+        first = np.asarray(first[0]).tolist() if hasattr(first[0], "__array__") else first[0]
+    return as_matrix("queries", rows) if isinstance(first, Real) and not is_missing(first) else None

@@ -1,7 +1,6 @@
 """A saved index, in the format that docs/reference/exploring.md describes."""
 
 import json
-import warnings
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -13,8 +12,8 @@ from compose._core import load
 from compose._store import Arrays, Store
 from compose._types import Floats
 from compose.composers import Composer
-from compose.exceptions import ComposeWarning, ParameterError
-from compose.explore._encoded import encode
+from compose.exceptions import ParameterError
+from compose.explore._encoded import encode_quietly
 from compose.vectors._interface import unit_rows
 
 STORE = Store("index", version=1)
@@ -85,6 +84,4 @@ def read(folder: Path, composer: Any) -> Content:
 
 
 def _sample(composer: Any, texts: list[str]) -> Floats:
-    """Encode texts quietly. One that was added as tokens may have no known word as a string."""
-    with warnings.catch_warnings(action="ignore", category=ComposeWarning):
-        return unit_rows(encode(composer, texts).vectors)
+    return unit_rows(encode_quietly(composer, texts))

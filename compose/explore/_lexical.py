@@ -10,6 +10,8 @@ from compose.evaluation._interface import BM25
 from compose.exceptions import InputError
 from compose.vectors._interface import best, cosines_of, shortlist
 
+_WEIGHT = 1.5  # docs/results/search.md says what chose it.
+
 
 class Hybrid:
     """Adds to a text's cosine its BM25 score, as a share of the most that the query could score.
@@ -33,7 +35,7 @@ class Hybrid:
             n_unseen = len(self.bm25.vectorizer_.build_analyzer()(text)) - terms.sum()
             idf_of_unseen = np.log((self.weights.shape[1] + 1) / 0.5)
             most = terms.data @ self.bm25.idf_[terms.indices] + n_unseen * idf_of_unseen
-            shares[self.counted] = (terms @ self.weights).toarray()[0] / most
+            shares[self.counted] = (terms @ self.weights).toarray()[0] * (_WEIGHT / most)
         usable: Flags = (shares > 0) | (self.has_vector & vector.any())
         rows = shortlist(rough + shares, count, usable.__getitem__)
         return best(rows, cosines_of(vector, self.units, rows) + shares[rows], count)

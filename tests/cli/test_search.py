@@ -6,6 +6,7 @@ import pytest
 
 from compose import GEM, Additive
 from compose.cli import _parts
+from compose.explore import Index
 
 TABLE = ("--vectors", "table.txt")
 ADDITIVE = (*TABLE, "--method", "additive")
@@ -93,11 +94,17 @@ def test_an_index_is_built_once_and_needs_no_file(run, monkeypatch):
     assert f"Cosine {fields(out)[0][0]}" in run(*shlex.split(notes.splitlines()[-1])[1:])[1]
 
 
+def test_an_index_without_its_composer_takes_a_saved_one(run):
+    expected = run("search", "w1", "texts.txt", *ADDITIVE, "--index", "index")[1]
+    Index.load("index").save("bare", include_composer=False)
+    assert run("search", "w1", "--index", "bare", "--load", "index/composer")[1] == expected
+
+
 def test_a_lexical_search_finds_unknown_words(run):
     Path("few.txt").write_text("w1\n\nw2 zzz\n")
     once = run("search", "zzz", "few.txt", *ADDITIVE, "--lexical")[1]
     run("search", "w1", "few.txt", *ADDITIVE, "--lexical", "--index", "index")
-    share = 1 / (1 + 1.5 * (0.25 + 0.75 * 2 / 1.5))  # BM25's, for one of two words
+    share = 1.5 / (1 + 1.5 * (0.25 + 0.75 * 2 / 1.5))  # BM25's, for one of two words
     assert once == run("search", "zzz", "--index", "index")[1] == f"{share:.4f}\t3\tw2 zzz\n"
 
 
@@ -113,10 +120,12 @@ def test_a_lexical_search_finds_unknown_words(run):
         (["w1", "texts.txt", "--index", "."], "overwrite the input"),
         (["w1", "texts.txt", "--index", "table.txt"], "is a file"),
         (["w1", "few.txt", "--index", "index", *ADDITIVE], "Every text of"),
+        (["w1", "marks.txt", "--index", "index", "--lexical", *ADDITIVE], "Every text of"),
     ],
 )
 def test_mistakes_with_an_index_leave_it_whole(run, arguments, message):
     Path("few.txt").write_text("zzz")
+    Path("marks.txt").write_text("?\n \n")
     before = run("search", "w1", "texts.txt", *ADDITIVE, "--index", "index")[1]
     status, out, notes = run("search", *arguments)
     assert (status, out, message in notes) == (1, "", True)

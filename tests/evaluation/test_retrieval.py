@@ -104,6 +104,10 @@ def test_bm25_follows_lucenes_formula():
     assert model.transform(["", "rum"]).nnz == 0
 
 
+def test_bm25_keeps_vowel_signs_in_their_words():
+    assert BM25().fit(["किताब, कुतुब"]).vectorizer_.vocabulary_.keys() == {"किताब", "कुतुब"}
+
+
 def test_bm25_refuses_what_it_cannot_use():
     for parameters in ({"k1": -1}, {"b": 1.5}, {"b": "high"}):
         with pytest.raises(ParameterError, match=f"{next(iter(parameters))} must be"):

@@ -48,6 +48,8 @@ def test_exact_copies_are_not_compared(monkeypatch):
 def test_copies_need_no_vector_and_blank_texts_are_kept(composer):
     assert groups(composer, ["zzz", "yyy", "zzz", "", None, " "]) == [0, 1, 0, 3, 4, 5]
     assert groups(composer, ["w1!", "zzz", "w1!"], old=["zzz", "w1", "w1"]) == [1, 0, 1]
+    assert groups(composer, ["你好 é", " 你好  e\u0301\n"]) == [0, 0]
+    assert groups(None, ["b", "c"], old=["a"], vectors=[[1, 0], [0, 1], [2, 0]]) == [1, 0]
     assert groups(composer, [], old=["w1"]) == groups(composer, []) == []
 
 
@@ -58,6 +60,12 @@ def test_copies_need_no_vector_and_blank_texts_are_kept(composer):
         ("C developer", "C++ developer"),
         ("-50", "+50"),
         ("it fell to –5", "it fell to 5"),
+        ("the balance is -$500.", "the balance is $500."),
+        ("it fell to \u201150", "it fell to 50"),
+        ("50\uff05 off", "50 off"),
+        ("1/2 cup", "1-2 cup"),
+        ("x != 3", "x = 3"),
+        ("blood type O-", "blood type O"),
         ("$50 off", "50% off"),
         ("take .5 mg", "take 5 mg"),
         ("take 1.5 mg", "take 5.1 mg"),
@@ -88,8 +96,13 @@ def test_case_and_punctuation_do_not_count(pair):
     assert len(near_duplicates(Additive(), pair, check_characters=True)) == 1
 
 
+def test_the_form_of_a_dash_does_not_count():
+    pair = "It´s \u22125 today - cold", "It's -5 today -- cold"
+    assert groups(None, pair, vectors=[[1], [1]]) == [0, 0]
+
+
 def test_mistakes(composer):
     with pytest.raises(ParameterError, match="from -1 to 1"):
         duplicate_groups(composer, ["w1"], 95)
-    with pytest.raises(InputError, match="dimensions"):
+    with pytest.raises(InputError, match="2 texts, but vectors has 1"):
         duplicate_groups(composer, ["w1"], old=["w2"], vectors=[[1, 2]])

@@ -1,6 +1,7 @@
 import copy
 import json
 import pickle
+from enum import Enum
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
-from compose import SIF, Additive, Whitening, _store
+from compose import SIF, Additive, Whitening, WordVectors, _store
 from compose.exceptions import FormatError, InputError, MissingFileError, ParameterError
 from compose.explore import Index, nearest_texts
 from tests.inputs import lines, require_module, shared
@@ -71,6 +72,10 @@ def test_queries_come_in_any_form_of_texts(index):
     column = require_module("pandas").Series([np.nan, *QUERIES])
     for queries in ([np.nan, *QUERIES], column, map(str.split, QUERIES), np.array(QUERIES)):
         assert_same(index.search(queries), expected)
+    rows = list(index._composer.encode(QUERIES))
+    for vectors in (rows, type(column)(rows)):
+        assert index.search(vectors) == index.search(np.array(rows)) != []
+    assert index.search(column[:1].astype(float)) == index.search(np.array([])) == []
     assert index.search([]) == index.search("") == index.search(np.zeros(24)) == []
 
 
@@ -81,7 +86,7 @@ def test_lexical_scores_are_the_cosine_and_a_share_of_bm25(composer, texts):
     for query in [*QUERIES, "w1 unseen w1"]:
         n_texts = np.array([sum(word in text.split() for text in texts) for word in query.split()])
         most = np.log(1 + (len(texts) - n_texts + 0.5) / (n_texts + 0.5)).sum()
-        both = composer.similarity(query, texts)[0] + bm25.get_scores(query.split()) / most
+        both = composer.similarity(query, texts)[0] + 1.5 * bm25.get_scores(query.split()) / most
         found = index.search(query, 10)
         assert [hit.id for hit in found] == np.argsort(-both)[:10].tolist()
         np.testing.assert_allclose([h.similarity for h in found], -np.sort(-both)[:10], atol=1e-4)
@@ -113,7 +118,29 @@ def test_both_halves_are_beaten_on_xquad():
         right = np.reshape(ids, (-1, 10)) == np.array(answers)[:, 1:]
         return 100 * (right @ (1 / np.log2(np.arange(2, 12)))).mean()
 
-    assert [ndcg(False), ndcg(True)] == pytest.approx([91.9, 96.7], abs=0.1)  # BM25 has 95.8.
+    assert [ndcg(False), ndcg(True)] == pytest.approx([91.9, 97.1], abs=0.1)  # BM25 has 95.8.
+
+
+def test_ids_may_be_a_frame_or_an_enum(composer):
+    frame = require_module("pandas").DataFrame
+    index = Index(composer).add(frame(["w1", "w2", "w3"]), frame({"id": [0, 1, 2]}))
+    assert index.remove(frame([1, 2])).add("w4", Enum("Key", {"A": "a"}, type=str).A).ids == [
+        0,
+        "a",
+    ]
+    with pytest.raises(InputError, match="integer or a string"):
+        index.remove(frame([[0, 1]]))
+
+
+def test_the_first_vectors_must_have_the_composers_width(composer):
+    with pytest.raises(InputError, match="dimensions"):
+        Index(composer).add([], vectors=[]).add("w1", vectors=[1, 2])
+
+
+def test_texts_that_came_as_tokens_do_not_stop_a_save(tmp_path):
+    strict = Additive(WordVectors(["?!"], [[1, 0]]), on_empty="error")
+    Index(strict).add([["?!"]]).save(tmp_path)
+    assert Index.load(tmp_path).search([["?!"]])[0].id == 0
 
 
 def test_a_later_fit_does_not_reach_the_index(table, texts):
@@ -121,6 +148,10 @@ def test_a_later_fit_does_not_reach_the_index(table, texts):
     index = Index(sif).add(texts)
     before = index.search(QUERIES)
     sif.set_params(a=1, n_components=3).fit(texts[:60])
+    assert index.search(QUERIES) == before
+    index = Index(pipeline := make_pipeline(sif, Whitening(8)).fit(texts)).add(texts)
+    before = index.search(QUERIES)
+    pipeline.fit(texts[:60])
     assert index.search(QUERIES) == before
     with pytest.raises(NotFittedError):
         Index(SIF(table))
@@ -197,6 +228,7 @@ def test_a_wrong_folder_is_named(index, tmp_path):
         (lambda index: index.add(["w1", "w2"], ["a", "a"]), "'a' would name two"),
         (lambda index: index.add(["w1", "w2"], ["a", 3]), "3 would name two"),
         (lambda index: index.add(["w1", "w2"], [1.0, np.nan]), "integer or a string"),
+        (lambda index: index.add(["w1", "w2"], {"a", "b"}), "set has no order"),
         (lambda index: index.add("w1", b"a"), "integer or a string"),
         (lambda index: index.add(["w1", 5]), "position 1"),
         (lambda index: index.add("w1", vectors=[1, 2]), "dimensions"),
