@@ -35,7 +35,7 @@ class Hybrid:
             n_unseen = len(self.bm25.vectorizer_.build_analyzer()(text)) - terms.sum()
             idf_of_unseen = np.log((self.weights.shape[1] + 1) / 0.5)
             most = terms.data @ self.bm25.idf_[terms.indices] + n_unseen * idf_of_unseen
-            shares[self.counted] = (terms @ self.weights).toarray()[0] * (_WEIGHT / most)
+            shares[self.counted] = (terms.data * (_WEIGHT / most)) @ self.weights[terms.indices]
         usable: Flags = (shares > 0) | (self.has_vector & vector.any())
         rows = shortlist(rough + shares, count, usable.__getitem__)
         return best(rows, cosines_of(vector, self.units, rows) + shares[rows], count)
