@@ -117,8 +117,8 @@ def distill(
     table = quantise(table)
     if verbose:
         before, after = (_agreement(each, blocks(held_out=True)) for each in (start, table))
-        message = f"Mean cosine with the teacher on held-out texts: {after:.3f}, from {before:.3f}."
-        print(message, file=sys.stderr)
+        message = f"Mean cosine with the teacher on held-out texts: {after:.3f}"
+        print(f"{message}, from {before:.3f} before fitting.", file=sys.stderr)
     parts = assemble(pieces, table, totals, copy=False)
     return WordVectors._of(parts._replace(pieces=rules, for_averaging=True))
 

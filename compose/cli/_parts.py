@@ -16,11 +16,13 @@ from compose.text._interface import Record, TextFile
 _PART_TEXTS, _PART_CHARACTERS, _PART_NUMBERS = 1 << 15, 1 << 24, 1 << 24
 
 
-def survey(file: TextFile) -> tuple[int, bool]:
+def survey(file: TextFile, needs_ids: bool = False) -> tuple[int, bool]:
     """Check every record. Return how many there are, and whether all ids are 64-bit integers."""
     n_records, integer_ids = 0, True
     for number, _, key in file.records():
         n_records += 1
+        if needs_ids and key in (None, ""):
+            raise FormatError(f"{file.name}, {file.unit} {number} has no id. Fill it in.")
         if key is not None and not (type(key) is int and -(1 << 63) <= key < 1 << 63):
             integer_ids = False
             if isinstance(key, bytes | list | dict) or not _is_unicode(str(key)):

@@ -39,13 +39,17 @@ def search(
     index: Annotated[
         Path | None,
         typer.Option(
-            metavar="FOLDER", help="Save an index of TEXTS here, or without TEXTS, search this one."
+            metavar="FOLDER",
+            help="Save an index of TEXTS here, over any earlier one. Without TEXTS, search it.",
         ),
     ] = None,
     lexical: Annotated[
         bool, typer.Option("--lexical", help="Rank by cosine and BM25 together.")
     ] = False,
     column: Column = None,
+    id_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A column to print for the line number.")
+    ] = None,
     header: Header = None,
     input_format: InputFormat = None,
     encoding: Encoding = None,
@@ -68,16 +72,17 @@ def search(
     layout = {"--column": column, "--input-format": input_format, "--encoding": encoding}
     layout["--header" if header else "--no-header"] = None if header is None else ""
     if texts is None:
-        saved = open_index(
-            index, load, same | layout | {"--lexical": lexical or None, "--load": None}
-        )
+        building = same | layout | {"--lexical": lexical or None, "--id-column": id_column}
+        saved = open_index(index, load, building | {"--load": None})
         matches, unit = look_up(saved, query, top), "text"
     else:
         if index is not None:
             check_not_input(index, [texts, vectors])
             check_replaceable(index, STORE.marker)
-        with open_texts(texts, reading(column, header, input_format, encoding)) as file:
-            n_texts, unit = survey(file)[0], file.unit
+        request = reading(column, header, input_format, encoding)._replace(id_column=id_column)
+        with open_texts(texts, request) as file:
+            n_texts = survey(file, needs_ids=id_column is not None)[0]
+            unit = file.unit if id_column is None else "text"
             if load is None:
                 composer = build(method, vectors, settings, has_corpus=True)
             else:

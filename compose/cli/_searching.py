@@ -13,16 +13,21 @@ from compose.cli._parts import encode_parts
 from compose.composers import Composer
 from compose.exceptions import EmptyTextWarning, InputError, ParameterError
 from compose.explore import Index
-from compose.explore._interface import neighbours
-from compose.text._interface import TextFile
+from compose.explore._interface import STORE, neighbours
+from compose.text._interface import Record, TextFile
 
 
 class Match(NamedTuple):
-    """A text that was found. Its id is its line number, or what it was given in Python."""
+    """A text that was found. Its id is its line number, unless it was given another."""
 
     score: float
     id: int | str
     text: str
+
+
+def _id_of(record: Record) -> int | str:
+    number, _, key = record
+    return number if key is None else key if type(key) is int else str(key)
 
 
 def _encode_query(composer: Composer, query: str) -> Floats:
@@ -42,7 +47,8 @@ def scan(composer: Composer, query: str, file: TextFile, n_texts: int, top: int)
     vector = _encode_query(composer, query)
     best: list[Match] = []
     for part, matrix in encode_parts(file, composer, n_texts, "Searching"):
-        found = [Match(cosine, *part[at][:2]) for _, at, cosine in neighbours(vector, matrix, top)]
+        near = neighbours(vector, matrix, top)
+        found = [Match(cosine, _id_of(part[at]), part[at][1]) for _, at, cosine in near]
         best = sorted(best + found, key=lambda match: -match.score)[:top]
     if not best:
         raise _all_zero(file)
@@ -71,19 +77,20 @@ def open_index(folder: Path | None, model: Path | None, options: dict[str, Any])
 def build_index(
     composer: Composer, file: TextFile, n_texts: int, lexical: bool, folder: Path | None
 ) -> Index:
-    """Index the file's texts by their line numbers, and save that in any `folder`."""
+    """Index the file's texts by their ids, and save that in any `folder`."""
     # Threads and progress bars belong to this run, and not to whoever loads the index.
     index, any_known = Index(copy_of(composer, n_jobs=None, verbose=False), lexical), False
     for part, matrix in encode_parts(file, composer, n_texts, "Indexing"):
-        numbers, texts, _ = zip(*part, strict=True)
-        index.add(texts, numbers, vectors=matrix)
+        texts = [text for _, text, _ in part]
+        index.add(texts, map(_id_of, part), vectors=matrix)
         any_known |= bool(matrix.any()) or (lexical and any(map(str.isalnum, "".join(texts))))
     if not any_known:
         raise _all_zero(file)
     if folder is not None:
+        did = "Replaced" if (folder / STORE.marker).exists() else "Saved"
         index.save(folder)
         again = shlex.join(["compose-vectors", "search", "QUERY", "--index", str(folder)])
-        note(f"Saved the index. To search it again, run: {again}")
+        note(f"{did} the index. To search it again, run: {again}")
     return index
 
 

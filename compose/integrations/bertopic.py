@@ -8,10 +8,10 @@ from compose._checks import import_extra
 from compose.composers import Composer
 from compose.integrations._embedding import embedder, ready_encoder
 
-__all__ = ["as_embedder"]
+__all__ = ["for_bertopic"]
 
 
-def as_embedder(composer: Composer | Pipeline | FeatureUnion) -> Any:
+def for_bertopic(composer: Composer | Pipeline | FeatureUnion) -> Any:
     """Return a composer in the form that ``BERTopic(embedding_model=...)`` takes.
 
     Given a bare composer, BERTopic loads a transformer in its place, and does not say so.
@@ -28,4 +28,6 @@ def as_embedder(composer: Composer | Pipeline | FeatureUnion) -> Any:
         It can be pickled.
     """
     encoder = ready_encoder(composer, "BERTopic")
-    return embedder(import_extra("bertopic.backend", "bertopic").BaseEmbedder, encoder, as_embedder)
+    return embedder(
+        import_extra("bertopic.backend", "bertopic").BaseEmbedder, encoder, for_bertopic
+    )

@@ -11,10 +11,10 @@ from compose.integrations._embedding import dense_vectors, ready_encoder
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
 
-__all__ = ["as_embeddings"]
+__all__ = ["for_langchain"]
 
 
-def as_embeddings(composer: Composer | Pipeline | FeatureUnion) -> "Embeddings":
+def for_langchain(composer: Composer | Pipeline | FeatureUnion) -> "Embeddings":
     """Return a composer in the form that LangChain's vector stores take.
 
     Parameters
@@ -40,6 +40,6 @@ def as_embeddings(composer: Composer | Pipeline | FeatureUnion) -> "Embeddings":
             return self.embed_documents([text])[0]
 
         def __reduce__(self) -> tuple[Any, ...]:
-            return as_embeddings, (encoder.given,)
+            return for_langchain, (encoder.given,)
 
     return ComposerEmbeddings()

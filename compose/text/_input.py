@@ -144,6 +144,11 @@ def one_column(texts: Any) -> Any:
     shape: tuple[Any, ...] = getattr(texts, "shape", (None,))
     names = _column_names(texts, shape)
     if (n_columns := len(names) or (shape[1] if len(shape) == 2 else 1)) != 1:
+        if isinstance(texts, np.ndarray) and texts.dtype.kind == "f":
+            raise InputError(
+                f"Expected texts, but got vectors of {n_columns} columns. Pass the texts. To "
+                "compare vectors, use scikit-learn's cosine_similarity."
+            )
         listed = f" ({brief(names)})" if names else ""
         raise InputError(
             f"Expected one column of texts, but got {n_columns} columns{listed}. "

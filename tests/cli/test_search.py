@@ -94,6 +94,16 @@ def test_an_index_is_built_once_and_needs_no_file(run, monkeypatch):
     assert f"Cosine {fields(out)[0][0]}" in run(*shlex.split(notes.splitlines()[-1])[1:])[1]
 
 
+@pytest.mark.parametrize("options", [[], ["--index", "index"]])
+def test_a_column_gives_the_ids(run, options):
+    arguments = "search", "w2", "few.csv", *ADDITIVE, "--id-column", "key", *options
+    Path("few.csv").write_text("key,text\n007,w1\nb,w2\n")
+    assert [line[1] for line in fields(run(*arguments)[1])] == ["b", "007"]
+    assert ("Replaced the index" in run(*arguments)[2]) == bool(options)
+    Path("few.csv").write_text("key,text\na,w1\n,w2\n")
+    assert "line 3 has no id" in run(*arguments)[2]
+
+
 def test_an_index_without_its_composer_takes_a_saved_one(run):
     expected = run("search", "w1", "texts.txt", *ADDITIVE, "--index", "index")[1]
     Index.load("index").save("bare", include_composer=False)

@@ -166,3 +166,8 @@ def test_blank_texts_do_not_crowd_out_others(composer, texts):
     assert [each.text for each in found] == [
         "ab"[composer.similarity(texts[0], ["w1", "w2"]).argmax()]
     ]
+
+
+def test_vectors_in_the_place_of_texts_are_named(composer, texts):
+    with pytest.raises(InputError, match="got vectors of 24 columns"):
+        nearest_texts(composer, "w1", composer.encode(texts))

@@ -19,10 +19,10 @@ from compose.exceptions import EmptyTextWarning, InputError, MissingExtraError, 
 from tests.inputs import require_module
 
 ADAPTERS = {
-    "bertopic": (integrations.bertopic.as_embedder, "bertopic.backend", "embed"),
-    "keybert": (integrations.keybert.as_embedder, "keybert.backend", "embed"),
+    "bertopic": (integrations.bertopic.for_bertopic, "bertopic.backend", "embed"),
+    "keybert": (integrations.keybert.for_keybert, "keybert.backend", "embed"),
     "langchain": (
-        integrations.langchain.as_embeddings,
+        integrations.langchain.for_langchain,
         "langchain_core.embeddings",
         "embed_documents",
     ),
@@ -89,7 +89,7 @@ class TestLangChain:
     @pytest.fixture
     def store(self, sif):
         stores = load("langchain_core.vectorstores")
-        return stores.InMemoryVectorStore(integrations.langchain.as_embeddings(sif))
+        return stores.InMemoryVectorStore(integrations.langchain.for_langchain(sif))
 
     def test_search(self, store, sif, texts):
         store.add_texts(texts)
@@ -110,14 +110,14 @@ class TestLangChain:
 
     def test_no_documents(self, store, table, texts):
         pipeline = make_pipeline(Additive(table), PCA()).fit(texts)
-        assert integrations.langchain.as_embeddings(pipeline).embed_documents([]) == []
+        assert integrations.langchain.for_langchain(pipeline).embed_documents([]) == []
         assert store.add_texts([]) == []
 
 
 class TestBERTopic:
     def topics(self, composer, **options):
         return load("bertopic").BERTopic(
-            embedding_model=integrations.bertopic.as_embedder(composer),
+            embedding_model=integrations.bertopic.for_bertopic(composer),
             umap_model=PCA(5),
             hdbscan_model=KMeans(3, random_state=0),
             **options,
@@ -161,7 +161,7 @@ class TestBERTopic:
     def test_save_and_load(self, sif, texts, serialization, tmp_path):
         model, path = self.topics(sif).fit(texts), str(tmp_path / "topics")
         model.save(path, serialization=serialization)
-        again = None if serialization == "pickle" else integrations.bertopic.as_embedder(sif)
+        again = None if serialization == "pickle" else integrations.bertopic.for_bertopic(sif)
         loaded = type(model).load(path, embedding_model=again)
         assert loaded.find_topics("w7") == model.find_topics("w7")
         assert_array_equal(loaded.embedding_model.embed(texts), sif.encode(texts))
@@ -172,7 +172,7 @@ class TestKeyBERT:
 
     @pytest.fixture
     def extract(self, sif):
-        return load("keybert").KeyBERT(integrations.keybert.as_embedder(sif)).extract_keywords
+        return load("keybert").KeyBERT(integrations.keybert.for_keybert(sif)).extract_keywords
 
     def ranked(self, sif, vector):
         words = self.DOCUMENT.split()
