@@ -111,7 +111,7 @@ def _suggest(query: str, match: Match, unit: str, same: dict[str, Any]) -> None:
     left_out = [name for name, text in pair.items() if not _survives_copying(text)]
     how = " on the same input" if same.get("--fit") == Path("-") else ""
     how += f", with {' and '.join(left_out)} filled in" if left_out else ""
-    note(f"To see why {unit} {match.id} matched, run{how}:")
+    note(f"To see why {unit} {printable(str(match.id))} matched, run{how}:")
     shown = [name if name in left_out else text for name, text in pair.items()]
     end = ["--"] if any(each.startswith("-") for each in shown) else []
     note(f"  {printable(shlex.join(['compose-vectors', 'explain', *options, *end, *shown]))}")

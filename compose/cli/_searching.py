@@ -9,7 +9,7 @@ from compose._checks import brief
 from compose._core import copy_of, load
 from compose._types import Floats
 from compose.cli._options import note
-from compose.cli._parts import encode_parts
+from compose.cli._parts import encode_parts, has_id
 from compose.composers import Composer
 from compose.exceptions import EmptyTextWarning, InputError, ParameterError
 from compose.explore import Index
@@ -81,8 +81,10 @@ def build_index(
     # Threads and progress bars belong to this run, and not to whoever loads the index.
     index, any_known = Index(copy_of(composer, n_jobs=None, verbose=False), lexical), False
     for part, matrix in encode_parts(file, composer, n_texts, "Indexing"):
-        texts = [text for _, text, _ in part]
-        index.add(texts, map(_id_of, part), vectors=matrix)
+        # An empty row, as spreadsheets leave, has nothing to be found or named by.
+        kept = [at for at, record in enumerate(part) if record[1].strip() or has_id(record)]
+        texts = [part[at][1] for at in kept]
+        index.add(texts, [_id_of(part[at]) for at in kept], vectors=matrix[kept])
         any_known |= bool(matrix.any()) or (lexical and any(map(str.isalnum, "".join(texts))))
     if not any_known:
         raise _all_zero(file)

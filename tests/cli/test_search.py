@@ -100,8 +100,25 @@ def test_a_column_gives_the_ids(run, options):
     Path("few.csv").write_text("key,text\n007,w1\nb,w2\n")
     assert [line[1] for line in fields(run(*arguments)[1])] == ["b", "007"]
     assert ("Replaced the index" in run(*arguments)[2]) == bool(options)
-    Path("few.csv").write_text("key,text\na,w1\n,w2\n")
-    assert "line 3 has no id" in run(*arguments)[2]
+    for blank in "", " ":
+        Path("few.csv").write_text(f"key,text\na,w1\n{blank},w2\n")
+        assert "line 3 has no id" in run(*arguments)[2]
+
+
+@pytest.mark.parametrize("options", [[], ["--lexical"]])
+def test_empty_rows_need_no_ids(run, options):
+    arguments = "search", "w2", "few.csv", *ADDITIVE, "--id-column", "key", *options
+    Path("few.csv").write_text("key,text\na,w1\nb,w2\n")
+    expected = run(*arguments)[1]
+    Path("few.csv").write_text("key,text\na,w1\n,\nb,w2\n,\n")
+    assert run(*arguments)[:2] == (0, expected)
+
+
+def test_a_line_break_in_an_id_is_escaped(run):
+    Path("few.csv").write_text('key,text\n"a\nb",w1\n')
+    _, out, notes = run("search", "w1", "few.csv", *ADDITIVE, "--id-column", "key")
+    assert fields(out)[0][1] == r"a\nb"
+    assert r"why text a\nb matched" in notes
 
 
 def test_an_index_without_its_composer_takes_a_saved_one(run):
