@@ -102,8 +102,10 @@ def nearest_texts(
     """
     check_count("n", n, 1)
     asked = encode(composer, several(queries))
-    # Reading every text of a list would take longer than the search, so only the nearest are read.
-    given = texts if type(texts) is list and vectors is not None else read(texts)
+    # Reading every text would take longer than the search, so of a list or a pandas Series, only
+    # the nearest are read.
+    is_lazy = vectors is not None and (type(texts) is list or hasattr(type(texts), "array"))
+    given: Any = getattr(texts, "array", texts) if is_lazy else read(texts)
     matrix = vectors_of(composer, given, vectors)
     check_same_width(asked.vectors, matrix)
 

@@ -171,3 +171,18 @@ def test_blank_texts_do_not_crowd_out_others(composer, texts):
 def test_vectors_in_the_place_of_texts_are_named(composer, texts):
     with pytest.raises(InputError, match="got vectors of 24 columns"):
         nearest_texts(composer, "w1", composer.encode(texts))
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_a_series_is_searched_by_position(composer, texts, dtype):
+    listed, vectors = [None, *texts], composer.encode([texts[0], *texts])
+    series = require_module("pandas").Series(listed, range(len(listed), 0, -1), dtype)
+    found = nearest_texts(composer, texts[0], series, vectors=vectors)
+    assert found[0].position == 1
+    assert found == nearest_texts(composer, texts[0], listed, vectors=vectors)
+
+
+def test_a_bad_text_in_a_series_is_named_by_position(composer):
+    series = require_module("pandas").Series(["a", "b", 5], [2, 1, 0])
+    with pytest.raises(InputError, match="position 2"):
+        nearest_texts(composer, "w0", series, 1, vectors=composer.encode(["w1", "w2", "w0"]))
