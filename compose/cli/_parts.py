@@ -16,18 +16,17 @@ from compose.text._interface import Record, TextFile
 _PART_TEXTS, _PART_CHARACTERS, _PART_NUMBERS = 1 << 15, 1 << 24, 1 << 24
 
 
-def has_id(record: Record) -> bool:
-    """Tell whether the record's id is filled in."""
-    return record[2] is not None and bool(str(record[2]).strip())
+def is_filled(key: Any) -> bool:
+    """Tell whether a record's id is filled in."""
+    return key is not None and bool(str(key).strip())
 
 
 def survey(file: TextFile, needs_ids: bool = False) -> tuple[int, bool]:
     """Check every record. Return how many there are, and whether all ids are 64-bit integers."""
     n_records, integer_ids = 0, True
-    for record in file.records():
-        number, text, key = record
+    for number, text, key in file.records():
         n_records += 1
-        if needs_ids and text.strip() and not has_id(record):
+        if needs_ids and text.strip() and not is_filled(key):
             raise FormatError(f"{file.name}, {file.unit} {number} has no id. Fill it in.")
         if key is not None and not (type(key) is int and -(1 << 63) <= key < 1 << 63):
             integer_ids = False

@@ -9,7 +9,7 @@ from compose._checks import brief
 from compose._core import copy_of, load
 from compose._types import Floats
 from compose.cli._options import note
-from compose.cli._parts import encode_parts, has_id
+from compose.cli._parts import encode_parts, is_filled
 from compose.composers import Composer
 from compose.exceptions import EmptyTextWarning, InputError, ParameterError
 from compose.explore import Index
@@ -82,7 +82,7 @@ def build_index(
     index, any_known = Index(copy_of(composer, n_jobs=None, verbose=False), lexical), False
     for part, matrix in encode_parts(file, composer, n_texts, "Indexing"):
         # An empty row, as spreadsheets leave, has nothing to be found or named by.
-        kept = [at for at, record in enumerate(part) if record[1].strip() or has_id(record)]
+        kept = [at for at, (_, text, key) in enumerate(part) if text.strip() or is_filled(key)]
         texts = [part[at][1] for at in kept]
         index.add(texts, [_id_of(part[at]) for at in kept], vectors=matrix[kept])
         any_known |= bool(matrix.any()) or (lexical and any(map(str.isalnum, "".join(texts))))
