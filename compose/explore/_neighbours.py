@@ -104,7 +104,8 @@ def nearest_texts(
     asked = encode(composer, several(queries))
     # Reading every text would take longer than the search, so of a list or a pandas Series, only
     # the nearest are read.
-    is_lazy = vectors is not None and (type(texts) is list or hasattr(type(texts), "array"))
+    is_series = hasattr(texts, "iloc") and hasattr(type(texts), "array")
+    is_lazy = vectors is not None and (type(texts) is list or is_series)
     given: Any = getattr(texts, "array", texts) if is_lazy else read(texts)
     matrix = vectors_of(composer, given, vectors)
     check_same_width(asked.vectors, matrix)

@@ -182,6 +182,12 @@ def test_a_series_is_searched_by_position(composer, texts, dtype):
     assert found == nearest_texts(composer, texts[0], listed, vectors=vectors)
 
 
+def test_a_collection_with_an_array_method_is_no_series(composer, texts):
+    corpus = type("Corpus", (list,), {"array": np.array})(texts)
+    found = nearest_texts(composer, "w1", corpus, vectors=composer.encode(texts))
+    assert found == nearest_texts(composer, "w1", texts)
+
+
 def test_a_bad_text_in_a_series_is_named_by_position(composer):
     series = require_module("pandas").Series(["a", "b", 5], [2, 1, 0])
     with pytest.raises(InputError, match="position 2"):
